@@ -6,7 +6,9 @@ source "$(dirname "$0")/lib.sh"
 cd "$root"
 
 missing=()
-if have_java && [[ -x $(java_home)/bin/javac ]]; then
+if [[ $(uname) != Linux ]]; then
+  missing+=("the built binary, Hadoop and Spark: e2e/ needs Linux")
+elif have_java && [[ -x $(java_home)/bin/javac ]]; then
   scripts/fetch.sh hadoop >/dev/null || missing+=("Hadoop's client, the yarn command and HDFS: Hadoop could not be fetched")
   scripts/fetch.sh spark4 >/dev/null || missing+=("Spark 4: it could not be fetched")
   scripts/fetch.sh spark3 >/dev/null || missing+=("Spark 3.5: it could not be fetched")
