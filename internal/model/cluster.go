@@ -1,0 +1,47 @@
+package model
+
+import "bobbin/internal/res"
+
+// QueueStatus is what is known of a queue. Figures of a parent include everything beneath it.
+type QueueStatus struct {
+	Name, Path string
+	Stopped    bool
+	// Shares are fractions of the parent's, as configured; the amounts follow the cluster's size.
+	GuaranteedShare, MaximumShare float64
+	Guaranteed, Maximum           res.Vector
+
+	Used, Pending                 res.Vector
+	Containers, PendingContainers int
+	Apps                          int
+	MasterUsed, MasterLimit       res.Vector // of a leaf
+
+	Children []QueueStatus
+}
+
+// Walk visits the queue and then, in order, all those beneath it.
+func (q *QueueStatus) Walk(visit func(*QueueStatus)) {
+	visit(q)
+	for i := range q.Children {
+		q.Children[i].Walk(visit)
+	}
+}
+
+// ClusterStatus is the cluster in figures. Its size and use are those of the root queue.
+type ClusterStatus struct {
+	Root          QueueStatus
+	CountCPU      bool
+	MinAllocation res.Vector
+	MaxAllocation res.Vector // as configured, or the largest node if that is smaller
+	Nodes         [NodeStates]int
+
+	// Apps counts live applications as they are now, and ended ones since the start.
+	Apps                              [AppStates]int64
+	Submitted                         int64
+	Granted, Completed, FailedMasters int64 // containers and attempts, since the start
+}
+
+// ContainerStatus is what is known of a live container.
+type ContainerStatus struct {
+	Grant
+	Started bool // its node has reported it
+}

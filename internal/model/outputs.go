@@ -1,0 +1,122 @@
+package model
+
+// Batch is what one turn of the core produced. Its caller stores the records, and releases an
+// output only when every record with the same owner, in this batch or an earlier one, is stored.
+type Batch struct {
+	Records []Record
+	Outputs []Output
+}
+
+// Output is an Effect, a Change or a Reply.
+type Output struct {
+	Owner Owner
+	Value any
+}
+
+// Owner ties an output to the records that it must wait for: those of one application, or of the keys.
+type Owner AppID
+
+// Owners that are not applications. No application has a number below 1.
+var (
+	Nobody    = Owner{}
+	KeysOwner = Owner{Seq: -1}
+)
+
+// Ticket matches a reply to its command. A command without one gets no reply.
+type Ticket uint64
+
+// Reply answers a command.
+type Reply struct {
+	Ticket Ticket
+	Value  any
+	Err    error
+}
+
+// Effect is something that the core wants done in the world. Its result, if any, comes back as a command.
+type Effect interface{ effect() }
+
+// Effects on AMs.
+type (
+	// OpenAttempt makes an attempt's token valid.
+	OpenAttempt struct {
+		Attempt    AttemptID
+		Submission *Submission
+	}
+	// CloseAttempt makes it invalid, and abandons its launch.
+	CloseAttempt struct{ Attempt AttemptID }
+	// LaunchMaster asks a node to start an AM, and comes back as MasterLaunched.
+	LaunchMaster struct {
+		Grant
+		Submission  *Submission
+		Submitted   Time
+		MaxAttempts int32
+	}
+)
+
+// Effects on nodes.
+type (
+	// OpenNode starts a node's session, in place of any earlier one.
+	OpenNode struct{ Node *Node }
+	// CloseNode ends it, so that the node must register again.
+	CloseNode struct{ Node *Node }
+	// KillContainers has nodes end containers that the books no longer hold.
+	KillContainers struct{ Containers []Placed }
+	// ForgetContainers lets nodes drop ended containers: their AM has heard, or nobody needs to.
+	ForgetContainers struct{ Containers []Placed }
+	// SendSignal has a node signal a container.
+	SendSignal struct {
+		Placed
+		Signal Signal
+	}
+	// CleanUpApp has nodes remove what an ended application left.
+	CleanUpApp struct {
+		App   AppID
+		Nodes []*Node
+	}
+)
+
+// UseKeys gives the signers their keys.
+type UseKeys struct{ Keys Keys }
+
+// Placed is a container and its node.
+type Placed struct {
+	ID   ContainerID
+	Node *Node
+}
+
+func (OpenAttempt) effect()      {}
+func (CloseAttempt) effect()     {}
+func (LaunchMaster) effect()     {}
+func (OpenNode) effect()         {}
+func (CloseNode) effect()        {}
+func (KillContainers) effect()   {}
+func (ForgetContainers) effect() {}
+func (SendSignal) effect()       {}
+func (CleanUpApp) effect()       {}
+func (UseKeys) effect()          {}
+
+// Change is news for readers.
+type Change interface{ change() }
+
+// The changes.
+type (
+	// AppChanged replaces an application's status; nil removes it.
+	AppChanged struct {
+		ID     AppID
+		Status *AppStatus
+	}
+	// NodesChanged replaces the status of some nodes.
+	NodesChanged struct{ Nodes []NodeChange }
+	// ClusterChanged replaces the cluster's figures.
+	ClusterChanged struct{ Status *ClusterStatus }
+)
+
+// NodeChange is one node's new status; nil removes it. Slots are small, dense and reused.
+type NodeChange struct {
+	Slot   int
+	Status *NodeStatus
+}
+
+func (AppChanged) change()     {}
+func (NodesChanged) change()   {}
+func (ClusterChanged) change() {}

@@ -1,0 +1,137 @@
+package model
+
+import (
+	"fmt"
+
+	"bobbin/internal/res"
+)
+
+// Cause is why an ask is not granted.
+type Cause uint8
+
+// The causes. The check that stops an ask records one.
+const (
+	WaitTurn        Cause = iota // nothing stops it, and the scheduler has not reached it yet
+	WaitNoNodes                  // no node is registered
+	WaitNoHealthy                // every node is unhealthy
+	WaitNoRoom                   // no node has enough free
+	WaitPlacement                // some have, but the ask rules them out
+	WaitQueueLimit               // a queue is at its maximum
+	WaitMasterLimit              // AMs hold as much of the queue as they may
+	WaitUncollected              // the AM is not picking up its grants
+	Causes
+)
+
+// String returns a stable name, for metrics and JSON.
+func (c Cause) String() string {
+	return [...]string{"turn", "no_nodes", "no_healthy_nodes", "no_room", "placement", "queue_limit", "am_limit", "uncollected"}[c]
+}
+
+// Wait is an ask that is not granted yet, and why.
+type Wait struct {
+	AskKey
+	Count  int
+	Size   res.Vector
+	Master bool
+	Since  Time
+	Cause  Cause
+
+	// Of a limit: whose it is, how large, how much of it is in use, and the setting behind it.
+	Queue       string
+	Limit, Used res.Vector
+	Key         string
+}
+
+// What names the containers that are waited for.
+func (w Wait) What() string {
+	switch {
+	case w.Master:
+		return "the AM's container of " + w.Size.String()
+	case w.Count == 1:
+		return "1 container of " + w.Size.String()
+	}
+	return fmt.Sprintf("%d containers of %s", w.Count, w.Size)
+}
+
+// Reason says what stops them, and what would change that.
+func (w Wait) Reason() string {
+	switch w.Cause {
+	case WaitNoNodes:
+		return "no node is registered. Start a NodeManager, or check its yarn.resourcemanager.resource-tracker.address."
+	case WaitNoHealthy:
+		return "every node is unhealthy. `yarn node -list -all` and `yarn node -status` give their reports."
+	case WaitNoRoom:
+		return "no node has that much free."
+	case WaitPlacement:
+		return "the nodes that have room are ruled out by the application's blacklist, or are not among the hosts and racks that it insists on."
+	case WaitQueueLimit:
+		return fmt.Sprintf("queue %s would pass its maximum (limit: %s; in use: %s). Raise %s, or wait for its containers to end.",
+			w.Queue, w.Limit, w.Used, w.Key)
+	case WaitMasterLimit:
+		return fmt.Sprintf("queue %s would pass its AM resource limit (limit: %s; in use: %s). Raise %s, or wait for one of its applications to end.",
+			w.Queue, w.Limit, w.Used, w.Key)
+	case WaitUncollected:
+		return "the AM has not collected the containers already granted to it. They follow its next allocate call."
+	default:
+		return "the scheduler is serving earlier asks."
+	}
+}
+
+func (w Wait) String() string { return "Waiting for " + w.What() + ": " + w.Reason() }
+
+// Obstacle is why one node does not take an ask.
+type Obstacle uint8
+
+// A node is counted under the first obstacle that applies.
+const (
+	NodeIsUnhealthy Obstacle = iota
+	NodeIsBlacklisted
+	NodeIsNotNamed
+	NodeIsTooSmall
+	NodeLacksMemory
+	NodeLacksCPU
+	NodeHasRoom
+	Obstacles
+)
+
+// String returns a stable name, for JSON.
+func (o Obstacle) String() string {
+	return [...]string{"unhealthy", "blacklisted", "not_named", "too_small", "memory", "cpu", "has_room"}[o]
+}
+
+// NodeCount is the nodes that share an obstacle, and the one of them that comes closest.
+type NodeCount struct {
+	Obstacle Obstacle
+	Count    int
+	Example  NodeID
+	Room     res.Vector // what the example has free; its whole size under NodeIsTooSmall
+	Report   string     // the example's health report
+}
+
+// Detail describes the nodes, in words that follow their count.
+func (c NodeCount) Detail() string {
+	switch c.Obstacle {
+	case NodeIsUnhealthy:
+		return fmt.Sprintf("unhealthy (%s: %s)", c.Example, c.Report)
+	case NodeIsBlacklisted:
+		return "on the application's blacklist"
+	case NodeIsNotNamed:
+		return "not among the hosts and racks that it insists on"
+	case NodeIsTooSmall:
+		return fmt.Sprintf("too small even when empty (largest: %s on %s)", c.Room, c.Example)
+	case NodeLacksMemory:
+		return fmt.Sprintf("too little free memory (most free: %d MB on %s)", c.Room[res.Memory], c.Example)
+	case NodeLacksCPU:
+		return fmt.Sprintf("too few free vcores (most free: %s on %s)", res.Cores(c.Room[res.CPU]), c.Example)
+	default:
+		return "enough room"
+	}
+}
+
+// Explanation is a wait, with a census of the nodes taken on request.
+type Explanation struct {
+	Wait
+	Nodes []NodeCount
+	// StartsNow is the largest ask, no larger than this one, that would be granted at once; zero if none would.
+	StartsNow res.Vector
+}
