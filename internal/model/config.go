@@ -50,3 +50,8 @@ const (
 	FIFO Order = iota // highest priority, then oldest
 	Fair              // smallest dominant share, then oldest
 )
+
+// CapacityKey spells a queue's setting in capacity-scheduler.xml, for messages that name a remedy.
+func CapacityKey(path, setting string) string {
+	return "yarn.scheduler.capacity." + path + "." + setting
+}

@@ -40,6 +40,7 @@ type Wait struct {
 	Queue       string
 	Limit, Used res.Vector
 	Key         string
+	MemoryOnly  bool // vcores are not counted, so the limit's text leaves them out
 }
 
 // What names the containers that are waited for.
@@ -66,15 +67,22 @@ func (w Wait) Reason() string {
 		return "the nodes that have room are ruled out by the application's blacklist, or are not among the hosts and racks that it insists on."
 	case WaitQueueLimit:
 		return fmt.Sprintf("queue %s would pass its maximum (limit: %s; in use: %s). Raise %s, or wait for its containers to end.",
-			w.Queue, w.Limit, w.Used, w.Key)
+			w.Queue, w.amount(w.Limit), w.amount(w.Used), w.Key)
 	case WaitMasterLimit:
 		return fmt.Sprintf("queue %s would pass its AM resource limit (limit: %s; in use: %s). Raise %s, or wait for one of its applications to end.",
-			w.Queue, w.Limit, w.Used, w.Key)
+			w.Queue, w.amount(w.Limit), w.amount(w.Used), w.Key)
 	case WaitUncollected:
 		return "the AM has not collected the containers already granted to it. They follow its next allocate call."
 	default:
 		return "the scheduler is serving earlier asks."
 	}
+}
+
+func (w Wait) amount(v res.Vector) string {
+	if w.MemoryOnly {
+		return fmt.Sprintf("%d MB", v[res.Memory])
+	}
+	return v.String()
 }
 
 func (w Wait) String() string { return "Waiting for " + w.What() + ": " + w.Reason() }
