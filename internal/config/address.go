@@ -160,7 +160,8 @@ func parseHost(text string) (string, bool) {
 	if ip, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(text, "["), "]")); err == nil && ip.Zone() == "" {
 		return ip.String(), true
 	}
-	return text, hostName.MatchString(text)
+	// Digits and dots alone are a port or a mistyped IP address, never a name.
+	return text, hostName.MatchString(text) && strings.Trim(text, "0123456789.") != ""
 }
 
 // splitAddress takes what Hadoop's NetUtils does: the port may be left out, and a URL will do.

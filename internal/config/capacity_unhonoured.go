@@ -56,25 +56,21 @@ func (r *queueReader) unhonoured() []string {
 	honoured := honouredKeys(r.c)
 	for _, key := range r.c.Unread(capacityPrefix) {
 		path, setting := r.split(strings.TrimPrefix(key, capacityPrefix))
-		meant := nearMiss(key, honoured)
-		if path != "" {
-			meant = meantInQueue(path, setting)
-		}
-		switch {
+		switch meant := r.meant(path, setting, honoured); {
 		case slices.Contains(harmless[setting], strings.TrimSuffix(strings.ToLower(r.c.String(key, "")), ".0")):
 		case meant != "":
 			warnings = append(warnings, misspelt(r.c, key, meant))
 		case path == "":
 			globals.add(fileOf(r.c, key), key)
 		case namesAnotherQueue(setting):
-			name, _, _ := strings.Cut(setting, ".")
-			strays.add(path+"."+name, key)
+			name, rest, _ := strings.Cut(setting, ".")
+			strays.add(path+"."+name, rest)
 		default:
 			repeats.add(setting, path)
 		}
 	}
 	for _, path := range strays.names {
-		key := strays.members[path][0]
+		key := queue{path: path}.key(strays.members[path][0])
 		warnings = append(warnings, fmt.Sprintf("%s: the settings of %s have no effect, because its parent's queues do not list it: %s",
 			r.c.Where(key), path, abridge(strays.members[path])))
 	}
@@ -101,11 +97,18 @@ func (r *queueReader) split(key string) (path, setting string) {
 	return path, setting
 }
 
-func meantInQueue(path, setting string) string {
-	if meant := nearMiss(setting, queueSettings); meant != "" && meant != setting {
-		return queue{path: path}.key(meant)
+// meant returns the honoured key that a setting was probably meant to be, or "".
+func (r *queueReader) meant(path, setting string, honoured []string) string {
+	if path != "" {
+		if meant := nearMiss(setting, queueSettings); meant != "" && meant != setting {
+			return queue{path: path}.key(meant)
+		}
+		return ""
 	}
-	return ""
+	if path, rest := r.split("root." + setting); slices.Contains(queueSettings, rest) {
+		return queue{path: path}.key(rest)
+	}
+	return nearMiss(capacityPrefix+setting, honoured)
 }
 
 // namesAnotherQueue tells "typo.capacity" from the settings of a queue that have dots of their own.

@@ -54,7 +54,8 @@ func (s *Site) ResourceManager() (ResourceManager, error) {
 	}
 	refuseSharedPorts(c, rm.Client, rm.Scheduler, rm.Tracker, rm.Admin, rm.Web)
 	queueWarnings := readCapacity(c, &rm.Cluster)
-	rm.Warnings = slices.Concat(unhonoured(c, slices.DeleteFunc(c.Unread("yarn."), notForManager)), queueWarnings)
+	unread := slices.DeleteFunc(c.Unread("yarn.", "mapred.capacity-scheduler.", "net.topology."), notForManager)
+	rm.Warnings = append(unhonoured(c, unread), queueWarnings...)
 	return rm, c.Err()
 }
 

@@ -20,7 +20,7 @@ import (
 // Site is a configuration folder. One made in memory needs only Conf.
 type Site struct {
 	Dir      string
-	Conf     *conf.Config // core-site.xml, hdfs-site.xml and yarn-site.xml
+	Conf     *conf.Config // core-site.xml, hdfs-site.xml, yarn-site.xml and resource-types.xml
 	Capacity *conf.Config // capacity-scheduler.xml, or nil
 
 	// capacityErr is kept for the ResourceManager: a broken queue file must not stop nodes and clients.
@@ -40,7 +40,7 @@ func LoadSite(dir string) (*Site, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is not a folder; %s", dir, remedy)
 	}
-	c, err := conf.Load(dir, "core-site.xml", "hdfs-site.xml", "yarn-site.xml")
+	c, err := conf.Load(dir, "core-site.xml", "hdfs-site.xml", "yarn-site.xml", "resource-types.xml")
 	if err != nil {
 		return nil, err
 	}
@@ -59,9 +59,9 @@ func rpc(c *conf.Config) RPC {
 	const key = "hadoop.rpc.protection"
 	r := RPC{MaxFrame: atLeast(c, "ipc.maximum.data.length", 128<<20, 1024)}
 	for _, name := range c.Strings(key, "authentication") {
-		qop, err := sasl.ParseQOP(strings.ToLower(name))
+		qop, err := sasl.ParseQOP(name)
 		if err != nil {
-			c.Problem(key, "%q is not a protection; write authentication, integrity or privacy", name)
+			c.Problem(key, "%v", err)
 		}
 		r.Protection = append(r.Protection, qop)
 	}

@@ -157,12 +157,16 @@ func (p *parser) property(start xml.StartElement) error {
 // field reads one element of a property. The place of a property is that of its value.
 func (p *parser) field(start xml.StartElement, e *entry) error {
 	at := p.here()
-	if start.Name.Local == "property" {
+	switch start.Name.Local {
+	case "name", "value", "final":
+	case "property":
 		if p.key != "" {
 			p.config.warn(e.at, "%s is ignored, because another <property> begins inside it; close it first", p.key)
 		}
 		*e = entry{}
 		return p.property(start)
+	default: // Hadoop heeds a <value> however deep it lies
+		return p.children(start, func(inner xml.StartElement) error { return p.field(inner, e) }, io.Discard)
 	}
 	text, err := p.content(start)
 	switch start.Name.Local {
@@ -183,18 +187,22 @@ func (p *parser) field(start xml.StartElement, e *entry) error {
 	return err
 }
 
-// includeElement applies what a fallback holds even if the file was found, as Hadoop does.
 func (p *parser) includeElement(start xml.StartElement) error {
 	at, href := p.here(), attribute(start, "href")
-	satisfied, err := p.include(at, href)
+	found, err := p.include(at, href)
 	if err != nil {
 		return err
 	}
+	if found {
+		_, err = p.content(start) // passes over any fallback
+		return err
+	}
+	hasFallback := false
 	err = p.children(start, func(child xml.StartElement) error {
-		satisfied = satisfied || child.Name.Local == "fallback"
+		hasFallback = hasFallback || child.Name.Local == "fallback"
 		return p.element(child)
 	}, io.Discard)
-	if err == nil && !satisfied {
+	if err == nil && !hasFallback {
 		return fmt.Errorf("%s: the included file %s does not exist; create it, or put <xi:fallback/> inside the include", at, href)
 	}
 	return err
