@@ -7,6 +7,7 @@ import (
 	"math"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -25,6 +26,7 @@ type Client struct {
 	config ClientConfig
 	id     [16]byte
 	done   chan struct{} // closed when receive has returned
+	spare  atomic.Pointer[waiter]
 
 	turn chan struct{} // held while writing; a channel, so that the wait can be cancelled
 	out  []byte        // belongs to whoever has the turn
@@ -41,10 +43,7 @@ type waiter struct {
 	done  chan error
 }
 
-var (
-	waiters = sync.Pool{New: func() any { return &waiter{done: make(chan error, 1)} }}
-	buffers = sync.Pool{New: func() any { return new([]byte) }}
-)
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Call calls a method and waits for its response. An exception from the server is, or is wrapped in, an *Error.
 func (c *Client) Call(ctx context.Context, method string, req, resp proto.Message) error {
@@ -65,20 +64,23 @@ func (c *Client) Call(ctx context.Context, method string, req, resp proto.Messag
 	return nil
 }
 
-// CallRaw is Call on encoded messages: it appends the response to replyBuf, and allocates nothing
-// if that has room. After an error it returns replyBuf as it was.
+// CallRaw is Call on encoded messages: it appends the response to replyBuf, and with one call at
+// a time it allocates nothing else. After an error it returns replyBuf as it was.
 func (c *Client) CallRaw(ctx context.Context, method string, req, replyBuf []byte) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return replyBuf, err
 	}
-	w := waiters.Get().(*waiter)
+	w := c.spare.Swap(nil)
+	if w == nil {
+		w = &waiter{done: make(chan error, 1)}
+	}
 	w.reply = replyBuf
 	id, err := c.send(ctx, w, method, req)
 	if err == nil {
 		err = c.wait(ctx, id, w)
 	}
 	replyBuf, w.reply = w.reply, nil
-	waiters.Put(w)
+	c.spare.Store(w)
 	return replyBuf, err
 }
 

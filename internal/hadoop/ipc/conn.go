@@ -26,7 +26,8 @@ type serverConn struct {
 	server *Server
 	clock  *atomic.Int64 // connSet.now
 	caller Caller
-	end    context.CancelCauseFunc // closes the connection; a cause that is a *refusal is reported
+	end    context.CancelFunc      // closes the connection
+	blame  atomic.Pointer[refusal] // the first reason that the server had to end it
 
 	handlers sync.WaitGroup
 	calls    atomic.Int32 // in flight, not inline
@@ -47,7 +48,7 @@ type scratch struct {
 var scratches = sync.Pool{New: func() any { return &scratch{reply: make([]byte, 0, firstBuffer)} }}
 
 func (s *Server) serveConn(ctx context.Context, conn net.Conn, conns *connSet) {
-	ctx, end := context.WithCancelCause(ctx)
+	ctx, end := context.WithCancel(ctx)
 	c := &serverConn{link: link{conn: conn, isServer: true}, server: s, clock: &conns.now, end: end}
 	if tcp, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
 		c.caller.Remote = netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), uint16(tcp.Port))
@@ -60,7 +61,7 @@ func (s *Server) serveConn(ctx context.Context, conn net.Conn, conns *connSet) {
 	c.finish(c.run(ctx))
 	_ = conn.Close()
 	c.handlers.Wait()
-	if r, ok := errors.AsType[*refusal](context.Cause(ctx)); ok {
+	if r := c.blame.Load(); r != nil {
 		s.refusals.add(r.reason, conn.LocalAddr(), conn.RemoteAddr(), r.err)
 	}
 }
@@ -90,9 +91,9 @@ func (c *serverConn) survive(err *error) {
 
 // finish ends the connection, after telling the peer why if it is being refused. Only the reading goroutine may call it.
 func (c *serverConn) finish(err error) {
+	defer c.end()
 	r := asRefusal(err)
-	if r == nil {
-		c.end(nil)
+	if r == nil || !c.blame.CompareAndSwap(nil, r) {
 		return
 	}
 	_ = c.conn.SetDeadline(time.Now().Add(lingerTime))
@@ -102,7 +103,6 @@ func (c *serverConn) finish(err error) {
 		}
 		_, _ = io.CopyN(io.Discard, c.conn, lingerBytes)
 	}
-	c.end(r)
 }
 
 // answerArrived handles every frame that has arrived, and sends their inline replies in one write.
@@ -194,13 +194,14 @@ func (c *serverConn) invokeApart(ctx context.Context, id int32, m *method, body 
 	}()
 	c.held.Add(-int64(len(body)))
 	if panicked != nil {
+		c.blame.CompareAndSwap(nil, errPanicked)
 		_ = c.write(errPanicked.answer())
-		c.end(panicked)
+		c.end()
 		return
 	}
 	c.active.Store(c.clock.Load())
 	if c.flush(s) != nil {
-		c.end(nil)
+		c.end()
 	}
 	scratches.Put(s)
 }

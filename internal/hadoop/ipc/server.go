@@ -181,9 +181,10 @@ func (cs *connSet) sweep() {
 	for c := range cs.open {
 		switch due := c.writeDue.Load(); {
 		case due != 0 && now > due:
-			c.end(errNotReading)
+			c.blame.CompareAndSwap(nil, errNotReading)
+			c.end()
 		case c.calls.Load() == 0 && now-c.active.Load() > int64(idleTimeout):
-			c.end(nil)
+			c.end()
 		}
 	}
 }

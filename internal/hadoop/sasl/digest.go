@@ -1,7 +1,7 @@
 package sasl
 
 import (
-	"crypto/md5" //nolint:gosec // the mechanism is defined on MD5
+	"crypto/md5"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/base64"
@@ -143,7 +143,7 @@ func (c *Client) Verify(final []byte) (*Layer, error) {
 }
 
 func sum(text string) string {
-	digest := md5.Sum([]byte(text)) //nolint:gosec // the mechanism is defined on MD5
+	digest := md5.Sum([]byte(text))
 	return string(digest[:])
 }
 

@@ -2,8 +2,8 @@ package sasl
 
 import (
 	"crypto/hmac"
-	"crypto/md5" //nolint:gosec // the mechanism is defined on MD5
-	"crypto/rc4" //nolint:gosec // and has no better cipher
+	"crypto/md5"
+	"crypto/rc4"
 	"encoding/binary"
 	"errors"
 	"hash"
@@ -52,7 +52,7 @@ func newDirection(q QOP, sessionKey, way string) direction {
 	d := direction{mac: hmac.New(md5.New, []byte(signing))}
 	if q == Privacy {
 		sealing := sum(sessionKey + "Digest H(A1) to " + way + " sealing key magic constant")
-		d.cipher, _ = rc4.NewCipher([]byte(sealing)) //nolint:gosec // it fails only for a key size other than 1 to 256
+		d.cipher, _ = rc4.NewCipher([]byte(sealing))
 	}
 	return d
 }

@@ -6,7 +6,7 @@ package token
 import (
 	"crypto/hmac"
 	"crypto/rand"
-	"crypto/sha1" //nolint:gosec // Hadoop signs with HMAC-SHA1
+	"crypto/sha1"
 	"hash"
 
 	"bobbin/internal/model"
