@@ -134,7 +134,7 @@ func daemon(t *testing.T, role, conf string) *exec.Cmd {
 }
 
 // cheapJVM suits a JVM that lives for seconds.
-const cheapJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xshare:auto"
+const cheapJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 // stock prepares scripts/stock.sh.
 func stock(t *testing.T, args ...string) *exec.Cmd {

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"net"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,7 +38,7 @@ func TestFirstStepsNoNodeYet(t *testing.T) {
 	t.Parallel()
 	client, c := hadoop(t), startCluster(t, clusterSpec{})
 	id := client.do(t, c, "submit", "1408")
-	c.awaitReason(t, id, "o node is registered")
+	c.awaitReason(t, id, "no node is registered")
 
 	c.addNode(t, nodeOf(4096))
 	c.awaitProcess(t, id)
@@ -57,7 +56,7 @@ func TestFirstStepsMasterLimit(t *testing.T) {
 	c.awaitProcess(t, first)
 
 	second := client.do(t, c, "submit", "2048")
-	c.awaitReason(t, second, "yarn.scheduler.capacity.maximum-am-resource-percent", "3 GiB", "1.5 GiB", "2 GiB")
+	c.awaitReason(t, second, "yarn.scheduler.capacity.maximum-am-resource-percent", "3072 MB", "1536 MB", "2048 MB")
 	if pids := c.processes(second); len(pids) > 0 {
 		t.Fatalf("the second AM runs, as %v", pids)
 	}
@@ -129,7 +128,7 @@ func TestFirstStepsUnresolvableNode(t *testing.T) {
 		t.Skip("SKIPPED: it looks up a name, so it needs the private network that only root gets")
 	}
 	const name, key = "worker7.invalid", "yarn.nodemanager.hostname"
-	_, port, err := net.SplitHostPort(freeAddress(t, "127.0.0.1"))
+	port, err := freePort("127.0.0.1")
 	must(t, err)
 	client := hadoop(t)
 	c := startCluster(t, clusterSpec{nodes: []settings{nodeOf(4096).with(settings{

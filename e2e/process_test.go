@@ -179,11 +179,18 @@ func logText(t *testing.T, title, text string) {
 // eventually polls until something has happened. what completes "waiting for ...".
 func eventually(t *testing.T, what string, happened func() bool) {
 	t.Helper()
+	if !poll(happened) {
+		t.Fatalf("gave up waiting for %s", what)
+	}
+}
+
+func poll(happened func() bool) bool {
 	for deadline := time.Now().Add(patience); !happened(); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
+			return false
 		}
 	}
+	return true
 }
 
 // scratch makes a folder that lasts for the whole run. Unlike that of t.TempDir, its name is free

@@ -86,21 +86,24 @@ func readSettings(t *testing.T, path string) settings {
 
 var portsTried atomic.Int32
 
-// freeAddress returns host:port with a port that no other test gets. It lies below the range from
-// which the kernel picks, so no outgoing connection takes it before the daemon binds it.
-func freeAddress(t *testing.T, host string) string {
-	t.Helper()
+// freePort returns a port that no other test gets. It lies below the range from which the kernel
+// picks, so no outgoing connection takes it before the daemon binds it.
+func freePort(host string) (port string, err error) {
 	const first, count = 10000, 20000
 	offset := os.Getpid() * 500 // runs that share a network start far apart
-	var err error
 	for range 100 {
-		port := first + (offset+int(portsTried.Add(1)))%count
+		port = strconv.Itoa(first + (offset+int(portsTried.Add(1)))%count)
 		var l net.Listener
-		if l, err = net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port))); err == nil {
-			must(t, l.Close())
-			return l.Addr().String()
+		if l, err = net.Listen("tcp", net.JoinHostPort(host, port)); err == nil {
+			return port, l.Close()
 		}
 	}
-	t.Fatalf("no free port: %v", err)
-	return ""
+	return "", err
+}
+
+func freeAddress(t *testing.T, host string) string {
+	t.Helper()
+	port, err := freePort(host)
+	must(t, err)
+	return net.JoinHostPort(host, port)
 }
