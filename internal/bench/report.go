@@ -86,7 +86,7 @@ var rows = []struct {
 // WriteTable prints the report with a column for each measurement.
 func (r Report) WriteTable(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s nodes, %d applications in %d queues, on a machine with %d cores\n\n",
+	fmt.Fprintf(&out, "nodes: %s, applications: %d, queues: %d, cores of this machine: %d\n\n",
 		grouped(float64(r.Workload.Nodes)), r.Workload.Apps, r.Workload.Queues, r.Cores)
 
 	var heads []string

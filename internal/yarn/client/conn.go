@@ -123,7 +123,7 @@ func (c *Conn) try(ctx context.Context, method string, req, replyBuf []byte) (re
 	if err == nil || ctx.Err() != nil {
 		return reply, false, err
 	}
-	if !remote(err) || hangsUp(err) {
+	if live.Err() != nil {
 		c.drop(live)
 	}
 	return nil, reused && !remote(err), err
@@ -197,11 +197,6 @@ func (c *Conn) Close() error {
 func remote(err error) bool {
 	var exception *ipc.Error
 	return errors.As(err, &exception)
-}
-
-// hangsUp reports whether an exception may have been the peer's last word on its connection.
-func hangsUp(err error) bool {
-	return convert.Is(err, convert.Standby) || convert.Is(err, convert.InvalidToken) || convert.Is(err, convert.AccessControl)
 }
 
 func transient(err error) bool {
