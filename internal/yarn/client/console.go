@@ -10,23 +10,38 @@ import (
 // longestLine is how much of an unfinished line is held back. A longer one goes out in pieces.
 const longestLine = 256 << 10
 
-// console is the two outputs that all ranks share. One lock covers both, since they are often
-// the same terminal or pipe.
+// console is the two outputs that all ranks share.
 type console struct {
-	mu             sync.Mutex
 	stdout, stderr io.Writer
+	ranks          sync.Mutex // one for both outputs, since they are often the same terminal or pipe
+}
+
+func newConsole(stdout, stderr io.Writer) *console {
+	return &console{stdout: stdout, stderr: &lockedWriter{w: stderr}}
 }
 
 func (c *console) write(to io.Writer, p []byte) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.ranks.Lock()
+	defer c.ranks.Unlock()
 	_, err := to.Write(p)
 	return err
 }
 
-// say prints a message of our own. If that fails there is nowhere left to say so.
+// say prints a message of our own. It does not queue behind the ranks: a slow reader of stdout
+// must not hold up the AM. If it fails there is nowhere left to say so.
 func (c *console) say(format string, args ...any) {
-	_ = c.write(c.stderr, fmt.Appendf(nil, "bobbin run: "+format+"\n", args...))
+	fmt.Fprintf(c.stderr, "bobbin run: "+format+"\n", args...)
+}
+
+type lockedWriter struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (l *lockedWriter) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.w.Write(p)
 }
 
 // writer returns what carries one output of one rank. A lone rank's bytes pass untouched.

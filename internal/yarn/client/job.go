@@ -57,7 +57,7 @@ func (m *Manager) Run(ctx context.Context, job Job) (status int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	out := &console{stdout: job.Stdout, stderr: job.Stderr}
+	out := newConsole(job.Stdout, job.Stderr)
 	files := staging{site: job.FileSystems, user: m.user}
 	defer func() {
 		if err := files.remove(ctx); err != nil {
