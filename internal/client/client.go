@@ -48,7 +48,7 @@ func New(address string) *Client {
 // Why asks what an application waits for.
 func (c *Client) Why(ctx context.Context, id model.AppID) (*api.Why, error) {
 	var why api.Why
-	err := c.get(ctx, "/bobbin/v1/apps/"+id.String()+"/why", &why)
+	err := c.get(ctx, "/api/v1/apps/"+id.String()+"/why", &why)
 	if err == nil && why.ID != id.String() {
 		err = ErrNotManager
 	}

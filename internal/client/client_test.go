@@ -15,7 +15,7 @@ import (
 // ask puts the question to a server that gives one answer to "why" and another to "info".
 func ask(t *testing.T, status int, why, info string) (*api.Why, error) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path != "/bobbin/v1/apps/application_7_0001/why" {
+		if r.URL.Path != "/api/v1/apps/application_7_0001/why" {
 			fmt.Fprint(w, info)
 			return
 		}

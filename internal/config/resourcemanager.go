@@ -15,6 +15,12 @@ const (
 	nodeExpiryKey   = "yarn.nm.liveness-monitor.expiry-interval-ms"
 )
 
+// A node gets no new work once it has missed this many heartbeats, and been silent at least this long.
+const (
+	missedHeartbeats = 5
+	leastNodeQuiet   = 5 * time.Second
+)
+
 // ResourceManager is all that the ResourceManager needs to run.
 type ResourceManager struct {
 	Client, Scheduler, Tracker, Admin, Web Listener
@@ -47,6 +53,7 @@ func (s *Site) ResourceManager() (ResourceManager, error) {
 		MaxTags:           atLeast(c, rmPrefix+"application.max-tags", 10, 0),
 		MaxTagLength:      atLeast(c, rmPrefix+"application.max-tag.length", 100, 0),
 	}
+	rm.Cluster.NodeQuiet = max(missedHeartbeats*rm.HeartbeatInterval, leastNodeQuiet)
 	rm.KeyRollEvery = [model.KeyPurposes]time.Duration{
 		model.MasterKey:    rollInterval(c, "am-rm-tokens", masterExpiryKey, rm.Cluster.MasterExpiry),
 		model.NodeKey:      rollInterval(c, "nm-tokens", nodeExpiryKey, rm.Cluster.NodeExpiry),

@@ -48,6 +48,7 @@ func (c *Cluster) conclude(a *app, state model.AppState, final model.FinalStatus
 	c.setState(a, state)
 	a.Final, a.Note, a.Ended, a.Progress = final, note, c.now, 1
 	c.touch(a, storeNow)
+	c.out.send(model.Owner(a.ID), model.Announce{Subject: a.ID.String(), State: state.String() + "/" + final.String(), Why: note})
 }
 
 // retire frees all that a concluded application still has. Its last attempt must have ended.

@@ -57,9 +57,7 @@ func (c *Cluster) masterGranted(a *app, k *container) {
 	attempt := c.editAttempt(a, storeNow)
 	attempt.State, attempt.Master, attempt.MasterNode = model.AttemptAllocated, k.id, k.node.Node
 	c.heardFrom(a)
-	c.out.send(model.Owner(a.ID), model.LaunchMaster{
-		Grant: k.grant(), Submission: a.submission, Submitted: a.Submitted, MaxAttempts: a.submission.MaxAttempts,
-	})
+	c.out.send(model.Owner(a.ID), model.LaunchMaster{Grant: k.grant(), Submission: a.submission, Submitted: a.Submitted})
 }
 
 func (c *Cluster) heardFrom(a *app) { a.master.deadline = c.now.Add(c.config.MasterExpiry) }
@@ -135,7 +133,7 @@ func (c *Cluster) registeredMaster(id model.AttemptID) (*app, error) {
 		return nil, err
 	}
 	if !a.master.registered {
-		return nil, model.Refuse(model.NotRegistered, "The AM of %s is not registered with this ResourceManager. It must register first.", id)
+		return nil, model.Unregistered(id)
 	}
 	if !a.State.Ended() {
 		c.heardFrom(a)
@@ -213,6 +211,7 @@ func (c *Cluster) failAttempt(a *app, blamed bool, reason string) {
 	c.endAttempt(a, model.AttemptFailed, reason)
 	a.Attempt().Blamed = blamed
 	c.totals.FailedMasters++
+	c.out.send(model.Owner(a.ID), model.Announce{Subject: a.Attempt().ID.String(), State: model.AttemptFailed.String(), Why: reason, Trouble: true})
 	failures := c.failures(a)
 	if a.Unmanaged || failures >= int(a.submission.MaxAttempts) {
 		c.conclude(a, model.AppFailed, model.FinalFailed, fmt.Sprintf("Application %s failed %d times due to %s", a.ID, failures, reason))

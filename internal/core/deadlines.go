@@ -86,6 +86,9 @@ func (c *Cluster) nodesSeen(beats []model.Beat) {
 	for _, beat := range beats {
 		if n := c.fleet.bySerial[beat.Node.Serial]; n != nil {
 			n.lastSeen = c.now
+			if n.room != nil {
+				c.sched.Resume(n.room)
+			}
 			if n.vitals != beat.Vitals {
 				n.vitals = beat.Vitals
 				c.markNodeStale(n)
@@ -102,10 +105,20 @@ func (c *Cluster) nodesSeen(beats []model.Beat) {
 
 func (c *Cluster) expireNodes() {
 	for _, n := range c.fleet.slots {
-		if n != nil && n.state.Present() && c.now.Since(n.lastSeen) > c.config.NodeExpiry {
+		switch {
+		case n == nil || !n.state.Present():
+		case c.now.Since(n.lastSeen) > c.config.NodeExpiry:
 			c.depart(n, model.NodeLost, fmt.Sprintf("sent no heartbeat for %s (yarn.nm.liveness-monitor.expiry-interval-ms).", c.config.NodeExpiry))
+		case c.quiet(n):
+			c.sched.Suspend(n.room)
 		}
 	}
+}
+
+// quiet reports whether a running node has missed heartbeats. YARN grants only when a node
+// heartbeats; without this, one that died would be given work until it expired.
+func (c *Cluster) quiet(n *node) bool {
+	return n.room != nil && c.now.Since(n.lastSeen) > c.config.NodeQuiet
 }
 
 func (c *Cluster) expireLaunches() {

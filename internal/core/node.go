@@ -164,6 +164,7 @@ func (c *Cluster) setNodeState(n *node, state model.NodeState, why string) {
 	c.totals.Nodes[n.state]--
 	c.totals.Nodes[state]++
 	n.state = state
+	c.out.send(model.Nobody, model.Announce{Subject: n.ID.String(), State: state.String(), Why: why, Trouble: state == model.NodeUnhealthy || state == model.NodeLost})
 	if state != model.NodeRunning && n.room != nil {
 		why = fmt.Sprintf("Container released on a *lost* node: %s %s", n.ID, why)
 		c.endEach(n.containers, func(k *container) { c.revoke(k, why) })

@@ -49,32 +49,41 @@ func (c *Cluster) Explain(id model.AppID) (*model.AppStatus, []model.Explanation
 	if a.consumer == nil {
 		return c.statusOf(a), nil, nil
 	}
-	all := c.sched.Explain(a.consumer, waitsExplained)
+	all, unusable := c.sched.Explain(a.consumer, waitsExplained), c.unusableCensus()
 	for i := range all {
 		c.refine(&all[i].Wait)
-		all[i].Nodes = append(all[i].Nodes, c.unhealthyCensus()...)
+		all[i].Nodes = append(all[i].Nodes, unusable...)
 	}
 	return c.statusOf(a), all, nil
 }
 
-func (c *Cluster) unhealthyCensus() []model.NodeCount {
-	count := c.totals.Nodes[model.NodeUnhealthy]
-	if count == 0 {
-		return nil
+// unusableCensus counts the nodes that the scheduler does not look at.
+func (c *Cluster) unusableCensus() []model.NodeCount {
+	census := []model.NodeCount{{Obstacle: model.NodeIsUnhealthy}, {Obstacle: model.NodeIsQuiet}}
+	note := func(count *model.NodeCount, n *node) {
+		count.Count, count.Example, count.Report = count.Count+1, n.ID, n.health.Report
 	}
-	n := c.fleet.slots[slices.IndexFunc(c.fleet.slots, func(n *node) bool { return n != nil && n.state == model.NodeUnhealthy })]
-	return []model.NodeCount{{Obstacle: model.NodeIsUnhealthy, Count: count, Example: n.ID, Report: n.health.Report}}
+	for _, n := range c.fleet.slots {
+		switch {
+		case n == nil:
+		case n.state == model.NodeUnhealthy:
+			note(&census[0], n)
+		case n.room != nil && n.room.Suspended():
+			note(&census[1], n)
+		}
+	}
+	return slices.DeleteFunc(census, func(count model.NodeCount) bool { return count.Count == 0 })
 }
 
 // Containers lists an application's live containers, oldest first. They come and go too fast to be in the view.
-func (c *Cluster) Containers(id model.AppID) []model.ContainerStatus {
+func (c *Cluster) Containers(id model.AppID) []model.Grant {
 	a := c.apps[id]
 	if a == nil {
 		return nil
 	}
-	all := make([]model.ContainerStatus, 0, len(a.containers))
+	all := make([]model.Grant, 0, len(a.containers))
 	for _, k := range a.sortedContainers() {
-		all = append(all, model.ContainerStatus{Grant: k.grant(), Started: k.started})
+		all = append(all, k.grant())
 	}
 	return all
 }

@@ -12,7 +12,7 @@ type QueueStatus struct {
 
 	Used, Pending                 res.Vector
 	Containers, PendingContainers int
-	Apps                          int
+	Apps, AppsWaiting             int        // all live ones, and those of them that wait for an AM's container
 	MasterUsed, MasterLimit       res.Vector // of a leaf
 
 	Children []QueueStatus
@@ -40,8 +40,13 @@ type ClusterStatus struct {
 	Granted, Completed, FailedMasters int64 // containers and attempts, since the start
 }
 
-// ContainerStatus is what is known of a live container.
-type ContainerStatus struct {
-	Grant
-	Started bool // its node has reported it
+// Share is the largest fraction that part is of whole, among the resources that the cluster counts.
+func (c *ClusterStatus) Share(part, whole res.Vector) float32 {
+	var share float32
+	for i := range whole {
+		if whole[i] > 0 && (i != res.CPU || c.CountCPU) {
+			share = max(share, float32(part[i])/float32(whole[i]))
+		}
+	}
+	return share
 }

@@ -22,6 +22,7 @@ type Config struct {
 	MaxEndedApps      int // how many ended applications stay known
 
 	MasterExpiry time.Duration // silence after which an AM has failed
+	NodeQuiet    time.Duration // silence after which a node gets no new work
 	NodeExpiry   time.Duration // silence after which a node is lost
 	LaunchExpiry time.Duration // how long a collected container may stay unstarted
 }

@@ -37,3 +37,5 @@ func (r KeyRing) Newest() Key {
 
 // Keys holds a ring for each purpose.
 type Keys [KeyPurposes]KeyRing
+
+func (p KeyPurpose) String() string { return [...]string{"AMRM", "NM", "container"}[p] }

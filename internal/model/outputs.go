@@ -47,9 +47,8 @@ type (
 	// LaunchMaster asks a node to start an AM, and comes back as MasterLaunched.
 	LaunchMaster struct {
 		Grant
-		Submission  *Submission
-		Submitted   Time
-		MaxAttempts int32
+		Submission *Submission
+		Submitted  Time
 	}
 )
 
@@ -78,6 +77,12 @@ type (
 // UseKeys gives the signers their keys.
 type UseKeys struct{ Keys Keys }
 
+// Announce tells the operator that an application, attempt or node has reached a state.
+type Announce struct {
+	Subject, State, Why string
+	Trouble             bool
+}
+
 // Placed is a container and its node.
 type Placed struct {
 	ID   ContainerID
@@ -93,6 +98,7 @@ func (KillContainers) effect()   {}
 func (ForgetContainers) effect() {}
 func (SendSignal) effect()       {}
 func (CleanUpApp) effect()       {}
+func (Announce) effect()         {}
 func (UseKeys) effect()          {}
 
 // Change is news for readers.

@@ -64,6 +64,11 @@ func NoSuchAttempt(id AttemptID) error {
 	return Refuse(UnknownAttempt, "Application attempt %s doesn't exist in RM, or has ended.", id)
 }
 
+// Unregistered refuses a request of an AM that has to register first.
+func Unregistered(id AttemptID) error {
+	return Refuse(NotRegistered, "The AM of %s is not registered with this ResourceManager. It must register first.", id)
+}
+
 // NoSuchContainer refuses a request about a container that is not live.
 func NoSuchContainer(id ContainerID) error {
 	return Refuse(UnknownContainer, "Container with id '%s' doesn't exist in RM. Only live containers are kept.", id)

@@ -62,7 +62,7 @@ func (w Wait) Reason() string {
 	case WaitNoHealthy:
 		return "every node is unhealthy. `yarn node -list -all` and `yarn node -status` give their reports."
 	case WaitNoRoom:
-		return "no node has that much free."
+		return "no responsive node has that much free."
 	case WaitPlacement:
 		return "the nodes that have room are ruled out by the application's blacklist, or are not among the hosts and racks that it insists on."
 	case WaitQueueLimit:
@@ -93,6 +93,7 @@ type Obstacle uint8
 // A node is counted under the first obstacle that applies.
 const (
 	NodeIsUnhealthy Obstacle = iota
+	NodeIsQuiet
 	NodeIsBlacklisted
 	NodeIsNotNamed
 	NodeIsTooSmall
@@ -104,7 +105,7 @@ const (
 
 // String returns a stable name, for JSON.
 func (o Obstacle) String() string {
-	return [...]string{"unhealthy", "blacklisted", "not_named", "too_small", "memory", "cpu", "has_room"}[o]
+	return [...]string{"unhealthy", "quiet", "blacklisted", "not_named", "too_small", "memory", "cpu", "has_room"}[o]
 }
 
 // NodeCount is the nodes that share an obstacle, and the one of them that comes closest.
@@ -121,6 +122,8 @@ func (c NodeCount) Detail() string {
 	switch c.Obstacle {
 	case NodeIsUnhealthy:
 		return fmt.Sprintf("unhealthy (%s: %s)", c.Example, c.Report)
+	case NodeIsQuiet:
+		return fmt.Sprintf("no longer heartbeating (%s, for one)", c.Example)
 	case NodeIsBlacklisted:
 		return "on the application's blacklist"
 	case NodeIsNotNamed:

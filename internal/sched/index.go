@@ -35,9 +35,6 @@ func classOf(units int64) uint8 {
 
 // file puts a node last in the cell for its free room, so that equal nodes take turns.
 func (x *index) file(n *Node) {
-	if n.filed {
-		x.remove(n)
-	}
 	n.cell, n.filed = cellOf(&n.free), true
 	list := &x.cells[n.cell.row][n.cell.column]
 	if n.prev = list.last; n.prev != nil {

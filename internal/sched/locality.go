@@ -137,7 +137,7 @@ func (s *Scheduler) placeAvoiding(a *ask, avoid []model.NodeID) (*Node, level) {
 	usable := func(n *Node) bool { return !a.consumer.blacklisted(n) && !slices.Contains(avoid, n.ID) }
 	for _, host := range a.places.hosts {
 		for _, n := range s.byHost[host.owner.name] {
-			if a.shape.need.FitsIn(&n.free) && usable(n) {
+			if n.filed && a.shape.need.FitsIn(&n.free) && usable(n) {
 				return n, onHost
 			}
 		}

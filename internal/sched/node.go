@@ -12,7 +12,7 @@ type Node struct {
 	free       res.Vector // negative where adopted work exceeds the capacity
 	prev, next *Node      // in its cell of the index
 	cell       cell
-	filed      bool
+	filed      bool // false while it is suspended
 	grown      bool
 
 	Used  res.Vector
@@ -25,8 +25,7 @@ func (s *Scheduler) AddNode(info *model.Node, owner any) *Node {
 	n := &Node{Node: info, Owner: owner, free: info.Capacity}
 	s.byHost[n.ID.Host] = append(s.byHost[n.ID.Host], n)
 	s.capacity.Add(&n.Capacity)
-	s.index.file(n)
-	s.noteGrown(n)
+	s.Resume(n)
 	s.resized = true
 	return n
 }
@@ -41,6 +40,32 @@ func (s *Scheduler) RemoveNode(n *Node) {
 		delete(s.byHost, host)
 	}
 	s.capacity.Sub(&n.Capacity)
-	s.index.remove(n)
+	s.Suspend(n)
 	s.resized = true
+}
+
+// Suspend stops new grants on a node. What it holds, and its part in the cluster's size, stay.
+func (s *Scheduler) Suspend(n *Node) {
+	if n.filed {
+		s.index.remove(n)
+	}
+}
+
+// Suspended reports whether the node gets no new grants.
+func (n *Node) Suspended() bool { return !n.filed }
+
+// Resume undoes Suspend.
+func (s *Scheduler) Resume(n *Node) {
+	if !n.filed {
+		s.index.file(n)
+		s.noteGrown(n)
+	}
+}
+
+// refile follows a change of a node's free room.
+func (s *Scheduler) refile(n *Node) {
+	if n.filed {
+		s.index.remove(n)
+		s.index.file(n)
+	}
 }

@@ -128,7 +128,7 @@ func (s *Scheduler) grant(a *ask, node *Node, level level) {
 func (s *Scheduler) Adopt(c *Consumer, h Holding) {
 	h.Node.Used.Add(&h.Charged)
 	h.Node.free.Sub(&h.Charged)
-	s.index.file(h.Node)
+	s.refile(h.Node)
 	s.charge(c, &h.Charged, 1, h.Master)
 }
 
@@ -136,7 +136,7 @@ func (s *Scheduler) Adopt(c *Consumer, h Holding) {
 func (s *Scheduler) Release(c *Consumer, h Holding) {
 	h.Node.Used.Sub(&h.Charged)
 	h.Node.free.Add(&h.Charged)
-	s.index.file(h.Node)
+	s.refile(h.Node)
 	s.noteGrown(h.Node)
 	s.loosened = true
 	s.charge(c, new(res.Vector{}.Minus(h.Charged)), -1, h.Master)

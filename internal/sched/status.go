@@ -32,12 +32,16 @@ func (s *Scheduler) statusOf(q *Queue) model.QueueStatus {
 		pending, containers := seat.owner.Pending()
 		status.Pending.Add(&pending)
 		status.PendingContainers += containers
+		if wanting := seat.owner.wanting; len(wanting) > 0 && wanting[0].owner.master {
+			status.AppsWaiting++
+		}
 	}
 	for _, child := range q.children {
 		below := s.statusOf(child)
 		status.Pending.Add(&below.Pending)
 		status.PendingContainers += below.PendingContainers
 		status.Apps += below.Apps
+		status.AppsWaiting += below.AppsWaiting
 		status.Children = append(status.Children, below)
 	}
 	return status

@@ -14,7 +14,7 @@ type AppFilter struct {
 	Users       []string
 	Queues      []string // full paths or short names
 	Types, Tags []string // in any case; one tag in common is enough
-	Name        string
+	Name, Owner string
 	Submitted   Span
 	Ended       Span
 	Limit       int64
@@ -33,7 +33,7 @@ func (f *AppFilter) admits(app *model.AppStatus) bool {
 		anyOf(f.Queues, same, app.Queue, shortQueue) &&
 		anyOf(f.Types, strings.EqualFold, app.Type) &&
 		anyOf(f.Tags, strings.EqualFold, app.Tags...) &&
-		(f.Name == "" || f.Name == app.Name) &&
+		(f.Name == "" || f.Name == app.Name) && (f.Owner == "" || f.Owner == app.User) &&
 		f.Submitted.holds(app.Submitted) && f.Ended.holds(app.Ended)
 }
 

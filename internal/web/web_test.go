@@ -53,7 +53,7 @@ func TestServe(t *testing.T) {
 		"/metrics":                               "go_goroutines",
 		"/ws/v1/cluster":                         `"haState":"ACTIVE"`,
 		"/ws/v1/node/info":                       "bobbin does not serve GET /ws/v1/node/info",
-		"/bobbin/v1/apps/application_7_0001/why": `"waits":[]`,
+		"/api/v1/apps/application_7_0001/why": `"waits":[]`,
 		"/proxy/application_7_0001/jobs/?id=3":   "AM saw /jobs/?id=3",
 		"/proxy/application_7_0002":              "<h1>application_7_0002</h1>",
 	} {

@@ -1,5 +1,5 @@
 // Package api is the ResourceManager's REST API: the part of YARN's /ws/v1 that bobbin serves, in
-// the shapes that Hadoop 3.5.0 gives, and bobbin's own /bobbin/v1. It owns no state, and serves
+// the shapes that Hadoop 3.5.0 gives, and bobbin's own /api/v1. It owns no state, and serves
 // requests concurrently.
 package api
 
@@ -57,7 +57,7 @@ func New(cluster Cluster, started model.Time, address string) http.Handler {
 		{"/ws/v1/cluster/apps/{id}/appattempts", attempts, nil},
 		{"/ws/v1/cluster/nodes", nodes, []string{"states"}},
 		{"/ws/v1/cluster/nodes/{id}", node, nil},
-		{"/bobbin/v1/apps/{id}/why", s.why, nil},
+		{"/api/v1/apps/{id}/why", s.why, nil},
 	} {
 		mux.Handle(e.path, s.handler(e))
 		mux.Handle(e.path+"/{$}", s.handler(e)) // Jersey overlooks a final slash, and clients send one

@@ -115,8 +115,8 @@ func TestRefusals(t *testing.T) {
 		{"GET", "nodes/x:1", 404, "NotFound", "nodeId, x:1, is not found"},
 		{"GET", "scheduler", 404, "NotFound", "bobbin does not serve GET /ws/v1/cluster/scheduler"},
 		{"PUT", "apps/application_7_0001/state", 405, "UnsupportedOperation", "bobbin does not serve PUT /ws/v1/cluster/apps/application_7_0001/state"},
-		{"GET", "/bobbin/v1/apps/x/why", 400, "BadRequest", "is not an application ID"},
-		{"GET", "/bobbin/v1/apps/application_1_0001/why", 404, "NotFound", "doesn't exist in RM"},
+		{"GET", "/api/v1/apps/x/why", 400, "BadRequest", "is not an application ID"},
+		{"GET", "/api/v1/apps/application_1_0001/why", 404, "NotFound", "doesn't exist in RM"},
 	} {
 		var answer struct{ RemoteException Error }
 		w := call(h, c.method, c.path, "")
@@ -163,7 +163,7 @@ func TestXML(t *testing.T) {
 	}
 }
 
-const whyPath = "/bobbin/v1/apps/application_7_0002/why"
+const whyPath = "/api/v1/apps/application_7_0002/why"
 
 func TestWhy(t *testing.T) {
 	cluster := busyCluster()

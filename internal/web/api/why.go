@@ -16,7 +16,7 @@ const (
 	explainTimeout = 10 * time.Second
 )
 
-// Why answers /bobbin/v1/apps/{id}/why. Times are milliseconds since 1970, by the ResourceManager's clock.
+// Why answers /api/v1/apps/{id}/why. Times are milliseconds since 1970, by the ResourceManager's clock.
 type Why struct {
 	ID          string     `json:"id"`
 	Name        string     `json:"name"`
