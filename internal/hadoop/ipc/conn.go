@@ -49,7 +49,7 @@ var scratches = sync.Pool{New: func() any { return &scratch{reply: make([]byte, 
 
 func (s *Server) serveConn(ctx context.Context, conn net.Conn, conns *connSet) {
 	ctx, end := context.WithCancel(ctx)
-	c := &serverConn{link: link{conn: conn, isServer: true}, server: s, clock: &conns.now, end: end}
+	c := &serverConn{link: link{conn: direct(conn), isServer: true}, server: s, clock: &conns.now, end: end}
 	if tcp, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
 		c.caller.Remote = netip.AddrPortFrom(tcp.AddrPort().Addr().Unmap(), uint16(tcp.Port))
 	}
@@ -98,7 +98,7 @@ func (c *serverConn) finish(err error) {
 	}
 	_ = c.conn.SetDeadline(time.Now().Add(lingerTime))
 	if c.write(r.answer()) == nil {
-		if tcp, ok := c.conn.(*net.TCPConn); ok {
+		if tcp, ok := c.conn.(interface{ CloseWrite() error }); ok {
 			_ = tcp.CloseWrite()
 		}
 		_, _ = io.CopyN(io.Discard, c.conn, lingerBytes)

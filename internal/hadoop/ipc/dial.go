@@ -37,7 +37,7 @@ func Dial(ctx context.Context, config ClientConfig) (*Client, error) {
 func open(ctx context.Context, conn net.Conn, config ClientConfig) (*Client, error) {
 	config.MaxFrame = cmp.Or(config.MaxFrame, DefaultMaxFrame)
 	c := &Client{
-		link: link{conn: conn}, config: config,
+		link: link{conn: direct(conn)}, config: config,
 		turn: make(chan struct{}, 1), done: make(chan struct{}), waiting: map[int32]*waiter{},
 	}
 	_, _ = rand.Read(c.id[:]) // documented never to fail
