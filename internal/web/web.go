@@ -81,7 +81,7 @@ func routes(c Config, masters *proxy.Proxy) http.Handler {
 	rest := api.New(c.Cluster, c.Started, c.Address)
 	mux := http.NewServeMux()
 	mux.Handle("/ws/", rest)
-	mux.Handle("/bobbin/", rest)
+	mux.Handle("/api/", rest)
 	mux.Handle("/proxy/", masters)
 	mux.Handle("GET /metrics", c.Metrics.Handler())
 	mux.Handle("/", ui.New(c.Cluster.View))

@@ -43,7 +43,7 @@ type endpoint struct {
 	parameters []string
 }
 
-// New returns the handler for /ws/ and /bobbin/. Links in its answers lead to address.
+// New returns the handler for /ws/ and /api/. Links in its answers lead to address.
 func New(cluster Cluster, started model.Time, address string) http.Handler {
 	s := &server{cluster, started, address, make(chan struct{}, maxExplaining)}
 	mux := http.NewServeMux()
