@@ -1,0 +1,191 @@
+package rm
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/testing/protocmp"
+
+	"bobbin/internal/config"
+	"bobbin/internal/hadoop/pb"
+	"bobbin/internal/hadoop/token"
+	"bobbin/internal/model"
+	"bobbin/internal/res"
+	"bobbin/internal/yarn/convert"
+)
+
+var (
+	attempt = model.AttemptID{App: model.AppID{Cluster: 1767225600000, Seq: 42}, N: 2}
+	worker  = &model.Node{ID: model.NodeID{Host: "worker7.example.com", Port: 8041}, HTTPPort: 8042}
+)
+
+func newServer() *Server {
+	s := New(Config{
+		ResourceManager: config.ResourceManager{MaxTags: 2, MaxTagLength: 20, Cluster: model.Config{MinAllocation: res.Of(1024, 1)}},
+		LookupHost: func(_ context.Context, host string) ([]string, error) {
+			if address := map[string]string{"localhost": "127.0.0.1", "debian": "127.0.1.1", "worker": "192.0.2.7"}[host]; address != "" {
+				return []string{address}, nil
+			}
+			return nil, errors.New("no such host")
+		},
+	})
+	s.keys.Store(&model.Keys{model.NodeKey: {Current: token.NewKey(-3)}, model.ContainerKey: {Current: token.NewKey(4)}})
+	return s
+}
+
+func marshal(t testing.TB, m proto.Message) []byte {
+	encoded, err := proto.Marshal(m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
+func TestAddressProblem(t *testing.T) {
+	here, afar := netip.MustParseAddr("127.0.0.1"), netip.MustParseAddr("192.0.2.7")
+	for _, c := range []struct {
+		host string
+		from netip.Addr
+		want string
+	}{
+		{"worker", afar, ""}, {"192.0.2.7", afar, ""}, {"localhost", here, ""}, {"127.1.2.3", here, ""},
+		{"ghost", afar, "cannot resolve"}, {"localhost", afar, "that machine itself"}, {"debian", afar, "that machine itself"}, {"0.0.0.0", here, "that machine itself"},
+	} {
+		got := newServer().addressProblem(t.Context(), c.host, c.from)
+		named := strings.Contains(got, c.want) && strings.Contains(got, c.host) && strings.Contains(got, "yarn.nodemanager.hostname")
+		if c.want == "" && got != "" || c.want != "" && !named {
+			t.Errorf("%s from %s: got %q, want %q", c.host, c.from, got, c.want)
+		}
+	}
+}
+
+func TestUselessNodesAreRefused(t *testing.T) {
+	for want, node := range map[string]model.Node{
+		"yarn.nodemanager.hostname":          {ID: model.NodeID{Host: "a<b>c", Port: 1}, Capacity: res.Of(4096, 4)},
+		"yarn.scheduler.minimum-allocation-": {ID: worker.ID, Capacity: res.Of(512, 4)},
+		"the most is":                        {ID: worker.ID, Capacity: res.Of(1<<62, 4)},
+	} {
+		if err := newServer().checkNode(&node); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", node, err, want)
+		}
+	}
+}
+
+func TestSubmissionsAreRefusedByName(t *testing.T) {
+	type context = pb.ApplicationSubmissionContextProto
+	for want, spoil := range map[string]func(*context){
+		"":                      func(*context) {},
+		"getNewApplication":     func(p *context) { p.ApplicationId = nil },
+		"bobbin.gnag=4":         func(p *context) { p.ApplicationTags = []string{"Bobbin.gnag=4"} },
+		"application.max-tags":  func(p *context) { p.ApplicationTags = []string{"a", "b", "c"} },
+		"max-tag.length":        func(p *context) { p.ApplicationTags = []string{strings.Repeat("a", 21)} },
+		"reservation":           func(p *context) { p.ReservationId = &pb.ReservationIdProto{} },
+		"needs a size":          func(p *context) { p.Resource = nil },
+		"no command":            func(p *context) { p.AmContainerSpec = nil },
+		"tokens in the AM's":    func(p *context) { p.AmContainerSpec.Tokens = []byte("junk") },
+		`the expression "fast"`: func(p *context) { p.NodeLabelExpression = new("fast") },
+		"yarn.io/gpu": func(p *context) {
+			p.Resource.ResourceValueMap = []*pb.ResourceInformationProto{{Key: new("yarn.io/gpu"), Value: new(int64(1))}}
+		},
+	} {
+		p := &context{
+			ApplicationId: convert.AppIDProto(attempt.App), Resource: convert.ResourceProto(res.Of(1024, 1)),
+			AmContainerSpec: &pb.ContainerLaunchContextProto{Command: []string{"true"}},
+		}
+		spoil(p)
+		if _, err := newServer().readSubmission(marshal(t, p), "ann"); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		if _, err := newServer().readSubmission(marshal(t, p), "../ann"); err == nil {
+			t.Error("a user name that is a path was accepted")
+		}
+	}
+}
+
+// The hand-written encoder must say what the generated one would.
+func TestAllocationIsWellFormed(t *testing.T) {
+	s, size := newServer(), res.Of(2048, 2)
+	m := &master{attempt: attempt, user: strings.Repeat("u", 200)} // long enough to move the identifier in the buffer
+	grant := model.Grant{
+		ID: model.ContainerID{Attempt: attempt, Seq: 7}, Node: worker, Allotment: &model.Allotment{Asked: size, Charged: size},
+		AskKey: model.AskKey{Priority: 3, RequestID: -1},
+	}
+	exit := model.Exit{ID: grant.ID, Status: model.ExitAborted, Diagnostics: "released"}
+	var got pb.AllocateResponseProto
+	if err := proto.Unmarshal(s.appendAllocation(nil, m, &model.Allocation{Grants: []model.Grant{grant, grant}, Exits: []model.Exit{exit}}, nil), &got); err != nil {
+		t.Fatal(err)
+	}
+	if len(got.AllocatedContainers) != 2 || len(got.NmTokens) != 1 || got.GetResponseId() != 1 || convert.Exit(got.CompletedContainerStatuses[0]) != exit {
+		t.Fatalf("got %v", &got)
+	}
+	keys := s.keys.Load()
+	claim, err := token.ParseContainerID(got.AllocatedContainers[0].GetContainerToken().GetIdentifier())
+	if err != nil || claim.ID != grant.ID || claim.User != m.user || claim.Asked != size {
+		t.Fatalf("the token claims %+v, %v", claim, err)
+	}
+	signed := func(t token.Token) *pb.TokenProto { t.Service = worker.ID.String(); return convert.TokenProto(t) }
+	want := []proto.Message{
+		&pb.ContainerProto{
+			Id: convert.ContainerIDProto(grant.ID), NodeId: convert.NodeIDProto(worker.ID), NodeHttpAddress: new(worker.HTTPAddress()),
+			Resource: convert.ResourceProto(size), Priority: priorityProto(3), AllocationRequestId: new(int64(-1)),
+			ContainerToken: signed(claim.Sign(keys[model.ContainerKey].Current)),
+		},
+		&pb.NMTokenProto{NodeId: convert.NodeIDProto(worker.ID), Token: signed(token.NodeID{Attempt: attempt, Node: worker.ID, User: m.user}.Sign(keys[model.NodeKey].Current))},
+	}
+	twins := protocmp.IgnoreFields(&pb.ResourceProto{}, "resource_value_map")
+	if diff := cmp.Diff(want, []proto.Message{got.AllocatedContainers[0], got.NmTokens[0]}, protocmp.Transform(), twins); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// FuzzHeartbeat compares the hand-written reader with the generated one.
+func FuzzHeartbeat(f *testing.F) {
+	id := model.ContainerID{Attempt: attempt, Seq: 7}
+	f.Add(marshal(f, &pb.NodeHeartbeatRequestProto{
+		LastKnownNmTokenMasterKey: convert.KeyProto(model.Key{ID: -3}),
+		NodeStatus: &pb.NodeStatusProto{
+			NodeId: convert.NodeIDProto(worker.ID), ResponseId: new(int32(9)),
+			NodeHealthStatus: &pb.NodeHealthStatusProto{IsNodeHealthy: new(false), HealthReport: new("fan")},
+			NodeUtilization:  &pb.ResourceUtilizationProto{Pmem: new(int32(5))},
+			ContainersStatuses: []*pb.ContainerStatusProto{
+				convert.ExitProto(model.Exit{ID: id, Status: -104, Diagnostics: "too big"}), {ContainerId: convert.ContainerIDProto(id)},
+			},
+		},
+	}))
+	f.Fuzz(func(t *testing.T, request []byte) {
+		var h heartbeat
+		var p pb.NodeHeartbeatRequestProto
+		// Repeated singular fields merge in ways that no node relies on, so compare on the canonical form.
+		if h.read(request) != nil || proto.Unmarshal(request, &p) != nil || h.read(marshal(t, &p)) != nil {
+			return
+		}
+		status := p.GetNodeStatus()
+		var ended []model.Exit
+		for _, c := range status.GetContainersStatuses() {
+			if c.GetState() == pb.ContainerStateProto_C_COMPLETE {
+				ended = append(ended, convert.Exit(c))
+				ended[len(ended)-1].Diagnostics = clip(ended[len(ended)-1].Diagnostics, maxDiagnostics)
+			}
+		}
+		if string(h.host) != status.GetNodeId().GetHost() || h.responseID != status.GetResponseId() || h.nodeKey != p.GetLastKnownNmTokenMasterKey().GetKeyId() ||
+			!slices.Equal(h.Ended, ended) || len(h.Running)+len(ended) != len(status.GetContainersStatuses()) || h.vitals.ByMachine.PhysicalMiB != status.GetNodeUtilization().GetPmem() {
+			t.Fatalf("read %+v from %v", h, &p)
+		}
+	})
+}
+
+func FuzzSubmission(f *testing.F) {
+	f.Add(marshal(f, &pb.ApplicationSubmissionContextProto{ApplicationId: convert.AppIDProto(attempt.App), UnmanagedAm: new(true), ApplicationTags: []string{"A"}}))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		sub, err := newServer().readSubmission(raw, "ann")
+		if err == nil && (sub.ID.Seq < 1 || sub.Lifetime < 0 || !sub.Unmanaged && len(sub.MasterAsk) == 0) {
+			t.Fatalf("accepted %+v", sub)
+		}
+	})
+}
