@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -115,9 +116,13 @@ func (g *generator) startNodes(ctx context.Context, spawn func(func(context.Cont
 		hangUp(trackers)
 		return err
 	}
+	// Heartbeats are spread evenly, but not in the order of registration: a scheduler that fills
+	// nodes in that order would have all its containers end in one burst each second.
 	origin := time.Now()
-	for i, n := range g.nodes {
-		n.due = origin.Add(time.Second * time.Duration(i) / time.Duration(len(g.nodes)))
+	for turn, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(g.nodes)) {
+		n, t := g.nodes[i], trackers[turn%len(trackers)]
+		n.due = origin.Add(time.Second * time.Duration(turn) / time.Duration(len(g.nodes)))
+		t.nodes[turn/len(trackers)] = n
 	}
 	for _, t := range trackers {
 		spawn(t.run)

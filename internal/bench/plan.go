@@ -85,7 +85,7 @@ func (p *plan) warm(ctx context.Context) (float64, error) {
 		began := time.Now()
 		s, err := p.step(ctx, "warm up", rate, min(warmWindow, max(left, time.Second)))
 		left -= time.Since(began)
-		if err == nil && (!s.Sustained || left <= 0) {
+		if err == nil && (!s.Sustained || left <= 0) { // otherwise the load goes on without a break
 			err = p.drain(ctx)
 		}
 		switch {

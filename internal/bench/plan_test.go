@@ -88,18 +88,38 @@ func TestFixedRateIsReportedWhetherSustainedOrNot(t *testing.T) {
 
 func TestWhatSustainedMeans(t *testing.T) {
 	for _, c := range []struct {
-		completed, beats, backlog float64
-		shortfall                 string
+		behind    lag
+		beats     float64
+		shortfall string
 	}{
-		{990, 4990, 0.2, ""},
-		{990, 4990, 0.9, "grants fell 0.9 s behind the asks"},
-		{940, 4990, 0.2, "94% of the offer completed"},
-		{990, 4000, 0.2, "80% of the heartbeats were made"},
+		{lag{0.2, -0.1}, 4990, ""},
+		{lag{0.9, 0.6}, 4990, "grants fell 0.9 s behind the asks"},
+		{lag{0.2, 0.7}, 4990, "completions fell 0.7 s behind"},
+		{lag{0.2, -0.1}, 4000, "80% of the heartbeats were made"},
 	} {
-		s := Sample{Offered: 1000, Completed: c.completed, Heartbeats: c.beats}
-		if s.judge(c.backlog, 5000); s.Shortfall != c.shortfall || s.Sustained != (c.shortfall == "") {
+		s := Sample{Heartbeats: c.beats}
+		if s.judge(c.behind, 5000); s.Shortfall != c.shortfall || s.Sustained != (c.shortfall == "") {
 			t.Errorf("%+v was judged %v, %q", c, s.Sustained, s.Shortfall)
 		}
+	}
+}
+
+func TestOnePauseDoesNotDecideAStep(t *testing.T) {
+	for name, c := range map[string]struct {
+		grants      func(seconds float64) float64
+		least, took float64
+	}{
+		"a pause at the very end": {func(s float64) float64 { return max(0.25, s-18) }, 0.25, 20},
+		"slowly falling behind":   {func(s float64) float64 { return s / 16 }, 1.125, 20},
+		"hopeless":                {func(s float64) float64 { return s }, 3.1, 3.1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			got, err := leastLag(t.Context(), 20*time.Second, func() lag { return lag{grants: c.grants(time.Since(began).Seconds())} })
+			if took := time.Since(began).Seconds(); err != nil || got.grants != c.least || took != c.took {
+				t.Errorf("%s: got %v, %v after %v s, want %v after %v s", name, got.grants, err, took, c.least, c.took)
+			}
+		})
 	}
 }
 

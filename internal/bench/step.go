@@ -8,18 +8,20 @@ import (
 	"time"
 )
 
-// What "sustained" means. Backlog is asks that are due and not granted, in seconds of the offer.
-// It starts from nothing at each step, so a bound on it is a bound on its growth.
+// What "sustained" means. Lags start from nothing at each step, so a bound on one is a bound on its growth.
 const (
-	leastCompleted  = 0.95 // of the offer
-	leastBeats      = 0.95 // of the heartbeats that were due
-	mostBacklog     = 0.5
-	hopelessBacklog = 3.0 // a step that gets this far behind is cut short
-	// backlogTail is the end of the window over which the least backlog is taken, so that one
-	// pause for garbage collection does not decide a step.
-	backlogTail = 2 * time.Second
-	lookEvery   = 100 * time.Millisecond
+	leastBeats  = 0.95 // of the heartbeats that were due
+	mostLag     = 0.5
+	hopelessLag = 3.0 // a step that gets this far behind is cut short
+	// lagTail is the end of the window over which the least lag is taken, so that one pause for
+	// garbage collection does not decide a step.
+	lagTail   = 2 * time.Second
+	lookEvery = 100 * time.Millisecond
 )
+
+// lag is how far a server is behind the asks that are due, in seconds of the offer. The lag of
+// completions leaves out the two heartbeats that a container may rightly take.
+type lag struct{ grants, completions float64 }
 
 const (
 	drainStall   = 5 * time.Second
@@ -74,19 +76,16 @@ func (g *generator) step(ctx context.Context, rate float64, window time.Duration
 	if err != nil {
 		return Sample{}, err
 	}
-	end, backlog := first.at.Add(window), math.Inf(1)
-	for left := window; left > 0; left = time.Until(end) {
-		if err := sleep(ctx, min(left, lookEvery)); err != nil {
-			return Sample{}, err
-		}
+	least, err := leastLag(ctx, window, func() lag {
 		// What is due follows from the clock, not from the AMs, which may be stuck in a call.
-		behind := time.Since(began).Seconds() - float64(g.tally.read().granted-before.granted)/rate
-		if left <= backlogTail || behind > hopelessBacklog {
-			backlog = min(backlog, behind)
+		due, now := time.Since(began), g.tally.read()
+		return lag{
+			grants:      due.Seconds() - float64(now.granted-before.granted)/rate,
+			completions: (due - 2*g.tally.beatInterval()).Seconds() - float64(now.completed-before.completed)/rate,
 		}
-		if behind > hopelessBacklog {
-			break
-		}
+	})
+	if err != nil {
+		return Sample{}, err
 	}
 	last, err := g.read()
 	if err != nil {
@@ -94,8 +93,26 @@ func (g *generator) step(ctx context.Context, rate float64, window time.Duration
 	}
 	waits, calls := g.tally.takeTimings()
 	s := newSample(rate, first, last, waits, calls)
-	s.judge(backlog, float64(len(g.nodes))/g.tally.beatInterval().Seconds())
+	s.judge(least, float64(len(g.nodes))/g.tally.beatInterval().Seconds())
 	return s, nil
+}
+
+// leastLag watches for a window, or until the case is hopeless.
+func leastLag(ctx context.Context, window time.Duration, look func() lag) (lag, error) {
+	end, least := time.Now().Add(window), lag{math.Inf(1), math.Inf(1)}
+	for left := window; left > 0; {
+		if err := sleep(ctx, min(left, lookEvery)); err != nil {
+			return lag{}, err
+		}
+		now := look()
+		if max(now.grants, now.completions) > hopelessLag {
+			return now, nil
+		}
+		if left = time.Until(end); left <= lagTail {
+			least = lag{min(least.grants, now.grants), min(least.completions, now.completions)}
+		}
+	}
+	return least, nil
 }
 
 func newSample(rate float64, first, last reading, waits, calls []timing) Sample {
@@ -126,12 +143,12 @@ func ratio(a, b float64) float64 {
 	return a / b
 }
 
-func (s *Sample) judge(backlog, beatsDue float64) {
+func (s *Sample) judge(behind lag, beatsDue float64) {
 	switch {
-	case backlog > mostBacklog:
-		s.Shortfall = fmt.Sprintf("grants fell %.1f s behind the asks", backlog)
-	case s.Completed < leastCompleted*s.Offered:
-		s.Shortfall = fmt.Sprintf("%.0f%% of the offer completed", math.Floor(100*s.Completed/s.Offered))
+	case behind.grants > mostLag:
+		s.Shortfall = fmt.Sprintf("grants fell %.1f s behind the asks", behind.grants)
+	case behind.completions > mostLag:
+		s.Shortfall = fmt.Sprintf("completions fell %.1f s behind", behind.completions)
 	case s.Heartbeats < leastBeats*beatsDue:
 		s.Shortfall = fmt.Sprintf("%.0f%% of the heartbeats were made", math.Floor(100*s.Heartbeats/beatsDue))
 	default:
