@@ -9,11 +9,13 @@ import (
 )
 
 // tinyBench is a load that any machine carries. The tests count containers, and judge no speed.
-var tinyBench = []string{"bench", "--nodes", "40", "--apps", "6", "--rate", "300", "--warm", "0", "--window", "3s"}
+func tinyBench(flags ...string) []string {
+	return append([]string{"bench", "--nodes", "40", "--apps", "6", "--rate", "300", "--warm", "0", "--window", "3s"}, flags...)
+}
 
 func TestBenchStartsAndMeasuresAServer(t *testing.T) {
 	t.Parallel()
-	p := start(t, "bobbin bench", command(binary(), append(tinyBench, "--json", "--server", "bobbin="+binary())...))
+	p := start(t, "bobbin bench", command(binary(), tinyBench("--json", "--server", "bobbin="+binary())...))
 	var report struct {
 		Results []struct {
 			Server string
@@ -34,7 +36,7 @@ func TestBenchStartsAndMeasuresAServer(t *testing.T) {
 func TestBenchLeavesARunningServerAsItFoundIt(t *testing.T) {
 	t.Parallel()
 	c := startCluster(t, clusterSpec{})
-	args := append(tinyBench, "--pid", fmt.Sprint(c.manager.cmd.Process.Pid))
+	args := tinyBench("--pid", fmt.Sprint(c.manager.cmd.Process.Pid))
 	mentions(t, "the table", c.bobbin(t, args...).succeed(t), "applications: 6, queues: 1", "containers per server CPU-second")
 	eventually(t, "the simulated nodes to be gone", func() bool { return c.activeNodes() == 0 })
 	for _, app := range c.apps(t) {
