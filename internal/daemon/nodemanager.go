@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"time"
 
+	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
 	"bobbin/internal/config"
@@ -19,8 +20,12 @@ import (
 	"bobbin/internal/yarn/nm"
 )
 
-// lastLogsWait is how long a stopping node lets those who follow logs read to the end.
-const lastLogsWait = 500 * time.Millisecond
+const (
+	// lastLogsWait is how long a stopping node lets those who follow logs read to the end.
+	lastLogsWait = 500 * time.Millisecond
+	// maxNodeWebConnections keeps web clients from taking the descriptors that containers need.
+	maxNodeWebConnections = 4096
+)
 
 // NodeManager is one worker. Several may live in one process.
 type NodeManager struct {
@@ -90,7 +95,7 @@ func (m *NodeManager) Run(ctx context.Context) error {
 	group.Go(func() error { return m.rpc.Serve(ctx, m.rpcPort) })
 	group.Go(func() error { return m.tracker.Run(ctx) })
 	group.Go(func() error {
-		if err := m.web.Serve(m.webPort); !errors.Is(err, http.ErrServerClosed) {
+		if err := m.web.Serve(netutil.LimitListener(m.webPort, maxNodeWebConnections)); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil

@@ -1,8 +1,10 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -54,7 +56,10 @@ func (r *Runner) alive(t *tree) ([]process, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.members(table), nil
+	// Oldest first: a shell whose child died before it would go on to its next command.
+	members := t.members(table)
+	slices.SortFunc(members, func(a, b process) int { return cmp.Or(cmp.Compare(a.started, b.started), cmp.Compare(a.pid, b.pid)) })
+	return members, nil
 }
 
 // signal spares a process that has taken over the number of one that was listed. Where the kernel

@@ -29,7 +29,7 @@ type site struct {
 func Handler(n *node.Node, memory config.MemoryChecks, registered func() bool) http.Handler {
 	s := &site{node: n, memory: memory, started: time.Now(), readers: make(chan struct{}, maxReaders)}
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /bobbin/v1/containers/{id}/logs/{file}", s.reading(s.stream))
+	mux.HandleFunc("GET /api/v1/containers/{id}/logs/{file}", s.reading(s.stream))
 	mux.HandleFunc("GET /node/containerlogs/{id}/{user}", s.reading(s.list))
 	mux.HandleFunc("GET /node/containerlogs/{id}/{user}/{$}", s.reading(s.list))
 	mux.HandleFunc("GET /node/containerlogs/{id}/{user}/{file}", s.reading(s.page))
