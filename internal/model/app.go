@@ -72,19 +72,23 @@ type AppInfo struct {
 	ID               AppID
 	User, Name, Type string
 	Tags             []string
-	Unmanaged        bool // the client runs the AM itself
+	Unmanaged        bool   // the client runs the AM itself
+	Labels           string // the expression for asks that give none
+	ACLs             AppACLs
 }
 
 // Submission is an application as its client described it.
 type Submission struct {
 	AppInfo
-	Queue          string
-	Priority       int32
+	Groups         []string // the user's
+	Queue          string   // as the client named it; the placement rules decide
+	Priority       *int32   // nil leaves it to the queue
+	WorkerCPU      int64    // if set, what each worker is charged in the CPU slot, whatever it asks for
 	MasterAsk      []AskRow // one row for AnyNode, and any for hosts and racks
 	KeepContainers bool     // workers outlive a failed AM
 	MaxAttempts    int32
 	FailureWindow  time.Duration // older failures are forgiven; zero means never
-	Lifetime       time.Duration // zero means unlimited
+	Lifetime       time.Duration // zero leaves it to the queue
 	Context        []byte        // the client's own bytes, which the core does not open
 }
 
@@ -121,6 +125,8 @@ type AppStatus struct {
 	Used, Pending                 res.Vector
 	Containers, PendingContainers int
 	Usage                         Usage
+	Preempted                     Preempted
+	MasterLabels                  string // the expression that placed its AM
 	Waits                         []Wait // the first few
 }
 
@@ -162,6 +168,13 @@ func (a *AppStatus) ResourceSeconds(now Time) (memory, vcores int64) {
 	u := a.Usage
 	u.Accrue(now, &a.Used)
 	return int64(u.MemoryMillis / 1000), int64(u.CPUMillis / 1000 / res.Core)
+}
+
+// Preempted is what an application has lost to preemption.
+type Preempted struct {
+	Workers, Masters int
+	Size             res.Vector
+	Usage            Usage // the work that was lost
 }
 
 // Usage is resources held, integrated over time up to At.

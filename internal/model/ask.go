@@ -20,6 +20,8 @@ type AskRow struct {
 	Size  res.Vector
 	// Strict, on a rack or AnyNode row, forbids falling back to that level.
 	Strict bool
+	// Labels, on the AnyNode row, is an expression for ParseLabels. If it is empty the application's applies, or else the queue's.
+	Labels string
 }
 
 // Grant answers an ask with one container.
@@ -29,4 +31,5 @@ type Grant struct {
 	*Allotment
 	AskKey
 	Created Time
+	Version int32 // raised by each change of size
 }

@@ -4,38 +4,44 @@ package model
 // any command may be refused with a *Refusal instead.
 type Command interface{ command() }
 
-// Commands from clients.
+// Commands from clients. The core checks that By may do it.
 type (
 	// Submit files an application. Submitting a known ID again succeeds and does nothing.
 	Submit struct{ Submission }
 	// Kill ends an application, unless it has ended already.
 	Kill struct {
 		App    AppID
+		By     User
 		Reason string
 	}
 	// FailAttempt ends a live attempt as if its AM had failed.
 	FailAttempt struct {
 		Attempt AttemptID
+		By      User
 		Reason  string
 	}
 	// Move takes an application and its containers to another queue.
 	Move struct {
 		App   AppID
+		By    User
 		Queue string
 	}
 	// SetPriority is answered with the int32 priority now in force.
 	SetPriority struct {
 		App      AppID
+		By       User
 		Priority int32
 	}
 	// SetDeadline changes when an application's lifetime is over.
 	SetDeadline struct {
 		App AppID
+		By  User
 		At  Time
 	}
 	// SignalContainer has a container's node send it a signal.
 	SignalContainer struct {
 		ID     ContainerID
+		By     User
 		Signal Signal
 	}
 )
@@ -62,6 +68,7 @@ type (
 		TrackingURL            string // empty if unchanged
 		Asks                   []AskRow
 		Release                []ContainerID
+		Resizes                []Resize
 		Blacklist, Unblacklist []string // hosts and racks
 	}
 	// FinishMaster ends the application with its AM's verdict.

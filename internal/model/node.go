@@ -34,11 +34,12 @@ const (
 	NodeUnhealthy
 	NodeLost
 	NodeShutdown
+	NodeDecommissioned
 	NodeStates
 )
 
 func (s NodeState) String() string {
-	return [...]string{"RUNNING", "UNHEALTHY", "LOST", "SHUTDOWN"}[s]
+	return [...]string{"RUNNING", "UNHEALTHY", "LOST", "SHUTDOWN", "DECOMMISSIONED"}[s]
 }
 
 // Present reports whether a node in this state is still heartbeating.
@@ -60,6 +61,9 @@ type Utilization struct {
 type Vitals struct {
 	HealthChecked           Time
 	ByContainers, ByMachine Utilization
+	// Load is the load average for each core, and Pressure the percent of time that tasks stalled for
+	// CPU or memory. Only bobbin's nodes report them.
+	Load, Pressure float32
 }
 
 // NodeStatus is what is known of a node.
@@ -68,6 +72,9 @@ type NodeStatus struct {
 	State        NodeState
 	HealthReport string
 	Vitals
+	Label      string
+	Strained   bool
+	Capacity   res.Vector // as registered, or as an administrator has set it since
 	Used       res.Vector
 	Containers int
 }

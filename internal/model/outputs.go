@@ -1,5 +1,7 @@
 package model
 
+import "bobbin/internal/res"
+
 // Batch is what one turn of the core produced. Its caller stores the records, and releases an
 // output only when every record with the same owner, in this batch or an earlier one, is stored.
 type Batch struct {
@@ -13,13 +15,14 @@ type Output struct {
 	Value any
 }
 
-// Owner ties an output to the records that it must wait for: those of one application, or of the keys.
+// Owner ties an output to the records that it must wait for: those of one application, the keys, or what administrators have set.
 type Owner AppID
 
 // Owners that are not applications. No application has a number below 1.
 var (
-	Nobody    = Owner{}
-	KeysOwner = Owner{Seq: -1}
+	Nobody     = Owner{}
+	KeysOwner  = Owner{Seq: -1}
+	AdminOwner = Owner{Seq: -2} // labels and attributes
 )
 
 // Ticket matches a reply to its command. A command without one gets no reply.
@@ -58,6 +61,11 @@ type (
 	OpenNode struct{ Node *Node }
 	// CloseNode ends it, so that the node must register again.
 	CloseNode struct{ Node *Node }
+	// ResizeNode tells a node the size that an administrator gave it.
+	ResizeNode struct {
+		Node *Node
+		Size res.Vector
+	}
 	// KillContainers has nodes end containers that the books no longer hold.
 	KillContainers struct{ Containers []Placed }
 	// ForgetContainers lets nodes drop ended containers: their AM has heard, or nobody needs to.
@@ -67,6 +75,8 @@ type (
 		Placed
 		Signal Signal
 	}
+	// ResizeContainer gives a node a container's new size.
+	ResizeContainer struct{ Grant }
 	// CleanUpApp has nodes remove what an ended application left.
 	CleanUpApp struct {
 		App   AppID
@@ -93,10 +103,12 @@ func (OpenAttempt) effect()      {}
 func (CloseAttempt) effect()     {}
 func (LaunchMaster) effect()     {}
 func (OpenNode) effect()         {}
+func (ResizeNode) effect()       {}
 func (CloseNode) effect()        {}
 func (KillContainers) effect()   {}
 func (ForgetContainers) effect() {}
 func (SendSignal) effect()       {}
+func (ResizeContainer) effect()  {}
 func (CleanUpApp) effect()       {}
 func (Announce) effect()         {}
 func (UseKeys) effect()          {}
@@ -115,6 +127,10 @@ type (
 	NodesChanged struct{ Nodes []NodeChange }
 	// ClusterChanged replaces the cluster's figures.
 	ClusterChanged struct{ Status *ClusterStatus }
+	// LabelsChanged replaces the labels.
+	LabelsChanged struct{ Labelling *Labelling }
+	// AttributesChanged replaces every host's attributes.
+	AttributesChanged struct{ Hosts map[string][]Attribute }
 )
 
 // NodeChange is one node's new status; nil removes it. Slots are small, dense and reused.
@@ -123,6 +139,8 @@ type NodeChange struct {
 	Status *NodeStatus
 }
 
-func (AppChanged) change()     {}
-func (NodesChanged) change()   {}
-func (ClusterChanged) change() {}
+func (AppChanged) change()        {}
+func (NodesChanged) change()      {}
+func (ClusterChanged) change()    {}
+func (LabelsChanged) change()     {}
+func (AttributesChanged) change() {}

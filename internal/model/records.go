@@ -20,6 +20,8 @@ const (
 	KindKeys RecordKind = iota
 	KindSubmission
 	KindProgress
+	KindLabels
+	KindAttributes
 )
 
 // The records.
@@ -31,6 +33,10 @@ type (
 	// ProgressRecord is rewritten whenever an attempt starts or ends, or an operator changes the
 	// application. Once the application has ended, it is all that is kept.
 	ProgressRecord struct{ Status *AppStatus }
+	// LabelsRecord holds the labels, and who has them.
+	LabelsRecord struct{ Labelling *Labelling }
+	// AttributesRecord holds every host's attributes.
+	AttributesRecord struct{ Hosts map[string][]Attribute }
 	// Erase removes a record.
 	Erase struct{ Record RecordName }
 )
@@ -45,6 +51,12 @@ func (r SubmissionRecord) Name() RecordName {
 
 // Name implements Record.
 func (r ProgressRecord) Name() RecordName { return RecordName{Owner(r.Status.ID), KindProgress} }
+
+// Name implements Record.
+func (LabelsRecord) Name() RecordName { return RecordName{AdminOwner, KindLabels} }
+
+// Name implements Record.
+func (AttributesRecord) Name() RecordName { return RecordName{AdminOwner, KindAttributes} }
 
 // Name implements Record.
 func (e Erase) Name() RecordName { return e.Record }

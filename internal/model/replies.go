@@ -19,9 +19,13 @@ type Allocation struct {
 	Grants   []Grant
 	Exits    []Exit
 	NodeNews []NodeStatus
-	Headroom res.Vector
-	Nodes    int
-	Priority int32
+	// Doomed is every container that is under notice of preemption, in each answer until it ends or is reprieved.
+	Doomed     []ContainerID
+	Resized    []Resized
+	NotResized []ResizeRefusal
+	Headroom   res.Vector
+	Nodes      int
+	Priority   int32
 }
 
 // Problem classifies a refusal, so that each wire can give it the name that its clients know.
@@ -36,7 +40,9 @@ const (
 	NotRegistered
 	BadMasterRequest
 	BadAsk
+	BadLabel
 	BadRelease
+	Denied     // by an ACL
 	Overloaded // the same request may succeed later
 )
 

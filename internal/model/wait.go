@@ -11,20 +11,28 @@ type Cause uint8
 
 // The causes. The check that stops an ask records one.
 const (
-	WaitTurn        Cause = iota // nothing stops it, and the scheduler has not reached it yet
-	WaitNoNodes                  // no node is registered
-	WaitNoHealthy                // every node is unhealthy
-	WaitNoRoom                   // no node has enough free
-	WaitPlacement                // some have, but the ask rules them out
-	WaitQueueLimit               // a queue is at its maximum
-	WaitMasterLimit              // AMs hold as much of the queue as they may
-	WaitUncollected              // the AM is not picking up its grants
+	WaitTurn         Cause = iota // nothing stops it, and the scheduler has not reached it yet
+	WaitNoNodes                   // no node is registered
+	WaitNoHealthy                 // every node is unhealthy
+	WaitNoRoom                    // no node has enough free
+	WaitPlacement                 // some have, but the ask rules them out
+	WaitQueueLimit                // a queue is at its maximum
+	WaitMasterLimit               // AMs hold as much of the queue as they may
+	WaitUncollected               // the AM is not picking up its grants
+	WaitUserLimit                 // its user holds as much of the queue as one may
+	WaitRunningLimit              // the queue or the user has as many running applications as it may
+	WaitNoShare                   // the queue has no part of the partition
+	WaitNoLabelled                // no node is in the partition
+	WaitLocality                  // for a host or rack that it named
+	WaitPreemption                // containers that are in its way have been given notice
+	WaitDeadlock                  // AMs hold all the room that their workers need
 	Causes
 )
 
 // String returns a stable name, for metrics and JSON.
 func (c Cause) String() string {
-	return [...]string{"turn", "no_nodes", "no_healthy_nodes", "no_room", "placement", "queue_limit", "am_limit", "uncollected"}[c]
+	return [...]string{"turn", "no_nodes", "no_healthy_nodes", "no_room", "placement", "queue_limit", "am_limit", "uncollected",
+		"user_limit", "running_limit", "no_share", "no_labelled_nodes", "locality", "preemption", "deadlock"}[c]
 }
 
 // Wait is an ask that is not granted yet, and why.
@@ -35,6 +43,11 @@ type Wait struct {
 	Master bool
 	Since  Time
 	Cause  Cause
+	Label  string // the partition that the cause is about
+	User   string // whose limit it is
+	Node   NodeID // where room is being gathered for it, if anywhere
+	Until  Time   // when the wait for locality, or the notice, ends
+	Apps   int    // the limit on running applications
 
 	// Of a limit: whose it is, how large, how much of it is in use, and the setting behind it.
 	Queue       string
@@ -45,6 +58,13 @@ type Wait struct {
 
 // What names the containers that are waited for.
 func (w Wait) What() string {
+	if w.Label != "" {
+		return w.containers() + " with the label " + w.Label
+	}
+	return w.containers()
+}
+
+func (w Wait) containers() string {
 	switch {
 	case w.Master:
 		return "the AM's container of " + w.Size.String()
@@ -62,6 +82,9 @@ func (w Wait) Reason() string {
 	case WaitNoHealthy:
 		return "every node is unhealthy. `yarn node -list -all` and `yarn node -status` give their reports."
 	case WaitNoRoom:
+		if w.Node != (NodeID{}) {
+			return fmt.Sprintf("no responsive node has that much free, so room is being gathered for it on %s.", w.Node)
+		}
 		return "no responsive node has that much free."
 	case WaitPlacement:
 		return "the nodes that have room are ruled out by the application's blacklist, or are not among the hosts and racks that it insists on."
@@ -71,6 +94,26 @@ func (w Wait) Reason() string {
 	case WaitMasterLimit:
 		return fmt.Sprintf("queue %s would pass its AM resource limit (limit: %s; in use: %s). Raise %s, or wait for one of its applications to end.",
 			w.Queue, w.amount(w.Limit), w.amount(w.Used), w.Key)
+	case WaitUserLimit:
+		return fmt.Sprintf("user %s is past the user limit of queue %s (limit: %s; in use: %s), whatever room the cluster has. Raise %s.",
+			w.User, w.Queue, w.amount(w.Limit), w.amount(w.Used), w.Key)
+	case WaitRunningLimit:
+		who := "queue " + w.Queue
+		if w.User != "" {
+			who = "user " + w.User
+		}
+		return fmt.Sprintf("%s is at its limit of %d running applications. Raise %s, or wait for one to end.", who, w.Apps, w.Key)
+	case WaitNoShare:
+		return fmt.Sprintf("the share of queue %s in the label %s is 0. Set %s.", w.Queue, PartitionName(w.Label), w.Key)
+	case WaitNoLabelled:
+		return fmt.Sprintf("no healthy node is in the partition %s. `yarn rmadmin -replaceLabelsOnNode` changes a node's label.", PartitionName(w.Label))
+	case WaitLocality:
+		return "the hosts or racks that it named are full. It takes other nodes after a short wait."
+	case WaitPreemption:
+		return fmt.Sprintf("containers on %s have been given notice, and are preempted for it unless they end first.", w.Node)
+	case WaitDeadlock:
+		return fmt.Sprintf("deadlock: all that is in use in queue %s (%s) is held by AMs, which leaves no room for their workers. "+
+			"Kill one of the applications, and lower %s so that it does not recur.", w.Queue, w.amount(w.Used), w.Key)
 	case WaitUncollected:
 		return "the AM has not collected the containers already granted to it. They follow its next allocate call."
 	default:
@@ -94,18 +137,21 @@ type Obstacle uint8
 const (
 	NodeIsUnhealthy Obstacle = iota
 	NodeIsQuiet
+	NodeLacksLabel
 	NodeIsBlacklisted
 	NodeIsNotNamed
 	NodeIsTooSmall
+	NodeIsReserved
 	NodeLacksMemory
 	NodeLacksCPU
+	NodeLacksOther
 	NodeHasRoom
 	Obstacles
 )
 
 // String returns a stable name, for JSON.
 func (o Obstacle) String() string {
-	return [...]string{"unhealthy", "quiet", "blacklisted", "not_named", "too_small", "memory", "cpu", "has_room"}[o]
+	return [...]string{"unhealthy", "quiet", "label", "blacklisted", "not_named", "too_small", "reserved", "memory", "cpu", "other_resource", "has_room"}[o]
 }
 
 // NodeCount is the nodes that share an obstacle, and the one of them that comes closest.
@@ -124,6 +170,12 @@ func (c NodeCount) Detail() string {
 		return fmt.Sprintf("unhealthy (%s: %s)", c.Example, c.Report)
 	case NodeIsQuiet:
 		return fmt.Sprintf("no longer heartbeating (%s, for one)", c.Example)
+	case NodeLacksLabel:
+		return "in another partition"
+	case NodeIsReserved:
+		return fmt.Sprintf("holding their free room for an ask that is ahead (%s, for one)", c.Example)
+	case NodeLacksOther:
+		return fmt.Sprintf("too little free of a resource other than memory and vcores (%s, for one)", c.Example)
 	case NodeIsBlacklisted:
 		return "on the application's blacklist"
 	case NodeIsNotNamed:

@@ -25,6 +25,10 @@ func (b *Builder) Apply(change model.Change) {
 		}
 	case model.ClusterChanged:
 		b.draft.Cluster = change.Status
+	case model.LabelsChanged:
+		b.draft.Labelling = change.Labelling
+	case model.AttributesChanged:
+		b.draft.Attributes = change.Hosts
 	}
 }
 
@@ -35,6 +39,9 @@ func (b *Builder) Publish() *View {
 	published := b.draft
 	if published.Cluster == nil {
 		published.Cluster = &model.ClusterStatus{}
+	}
+	if published.Labelling == nil {
+		published.Labelling = &model.Labelling{}
 	}
 	return &published
 }

@@ -15,9 +15,11 @@ const chunkSize = 64
 
 // View is the cluster at one moment.
 type View struct {
-	Cluster *model.ClusterStatus
-	apps    []*appChunk // by key
-	nodes   []*nodeChunk
+	Cluster    *model.ClusterStatus
+	Labelling  *model.Labelling
+	Attributes map[string][]model.Attribute // by host
+	apps       []*appChunk                  // by key
+	nodes      []*nodeChunk
 }
 
 // A chunk belongs to the edit that made it, and may be written only until that edit is published.
