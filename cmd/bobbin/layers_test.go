@@ -10,7 +10,7 @@ import (
 // layers is the architecture page's table. A subfolder is in its parent's layer unless it is listed.
 var layers = map[string]int{
 	"res": 0, "model": 0, "version": 0,
-	"core": 1, "sched": 1, "session": 1, "view": 1,
+	"core": 1, "sched": 1, "queues": 1, "session": 1, "view": 1,
 	"hadoop": 2, "config": 2, "store": 2, "dfs": 2,
 	"engine": 3, "node": 3,
 	"yarn": 4, "web": 4,
@@ -20,7 +20,8 @@ var layers = map[string]int{
 // sideways is who may import whom within a layer, besides a package's own parent and subfolders.
 var sideways = map[string][]string{
 	"model":  {"res"},
-	"core":   {"sched"},
+	"core":   {"sched", "queues"},
+	"sched":  {"queues"},
 	"hadoop": {"hadoop"},
 	"config": {"hadoop/conf", "hadoop/sasl"},
 	"dfs":    {"hadoop/conf", "hadoop/token"},
@@ -30,7 +31,7 @@ var sideways = map[string][]string{
 }
 
 // pure is all of the standard library that layers 0 and 1 may use: nothing that does I/O or shares memory.
-var pure = []string{"cmp", "errors", "fmt", "iter", "maps", "math", "math/bits", "net/url", "slices", "strconv", "strings", "time"}
+var pure = []string{"cmp", "errors", "fmt", "iter", "maps", "math", "math/bits", "net/url", "slices", "strconv", "strings", "time", "unicode", "unicode/utf8"}
 
 func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
 

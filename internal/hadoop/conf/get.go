@@ -23,8 +23,19 @@ func (c *Config) Resolved(key, def string) string {
 	return value
 }
 
+// Verbatim is String without the trimming, for an ACL, in which a leading space has a meaning.
+func (c *Config) Verbatim(key, def string) string {
+	value, _ := c.untrimmed(key, def)
+	return value
+}
+
 // read reports whether key has a value that could be expanded.
 func (c *Config) read(key, def string) (string, bool) {
+	value, ok := c.untrimmed(key, def)
+	return trim(value), ok
+}
+
+func (c *Config) untrimmed(key, def string) (string, bool) {
 	c.mu.Lock()
 	c.asked[canonical(key)] = true
 	e := c.entries[canonical(key)]
@@ -40,7 +51,7 @@ func (c *Config) read(key, def string) (string, bool) {
 		c.Problem(key, "%v", err)
 		return def, false
 	}
-	return trim(value), e.set
+	return value, e.set
 }
 
 func (c *Config) resolved(key, def string) (string, bool) {
