@@ -16,6 +16,8 @@ type Node struct {
 	Rack     string
 	Version  string
 	Capacity res.Vector
+	// IP is what its name resolved to, for the lists of included and excluded hosts.
+	IP string
 	// AddressProblem says why others may be unable to reach the node by the name that it gave.
 	AddressProblem string
 	// Serial is set by the core, and differs for every registration.

@@ -76,7 +76,10 @@ type (
 		Signal Signal
 	}
 	// ResizeContainer gives a node a container's new size.
-	ResizeContainer struct{ Grant }
+	ResizeContainer struct {
+		Grant
+		Grew bool
+	}
 	// CleanUpApp has nodes remove what an ended application left.
 	CleanUpApp struct {
 		App   AppID

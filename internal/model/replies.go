@@ -21,6 +21,7 @@ type Allocation struct {
 	NodeNews []NodeStatus
 	// Doomed is every container that is under notice of preemption, in each answer until it ends or is reprieved.
 	Doomed     []ContainerID
+	DoomedSize res.Vector // what they were asked with, in all
 	Resized    []Resized
 	NotResized []ResizeRefusal
 	Headroom   res.Vector

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"bobbin/internal/model"
+	"bobbin/internal/res"
 )
 
 // maxSignals bounds the one kind of order that does not stem from a container's life, and so has no natural bound.
@@ -83,6 +84,8 @@ type Outbox struct {
 	Kill, Forget []model.ContainerID
 	CleanUp      []model.AppID
 	Signals      []model.SendSignal
+	Resizes      []model.ResizeContainer
+	Size         *res.Vector // the node's own, if an administrator has changed it
 }
 
 // AddCleanUp adds an application once, however many of its containers prompted it.
@@ -100,7 +103,7 @@ func (o *Outbox) AddSignal(signal model.SendSignal) {
 }
 
 // Urgent reports whether the node should not wait for its next regular heartbeat.
-func (o *Outbox) Urgent() bool { return len(o.Kill)+len(o.CleanUp)+len(o.Signals) > 0 }
+func (o *Outbox) Urgent() bool { return len(o.Kill)+len(o.CleanUp)+len(o.Signals)+len(o.Resizes) > 0 }
 
 // Clear empties the outbox once its contents are in a reply.
 func (o *Outbox) Clear() { *o = Outbox{Forget: o.Forget[:0]} }
