@@ -1,12 +1,10 @@
 package core
 
 import (
-	"fmt"
-	"strings"
+	"cmp"
 
 	"bobbin/internal/model"
-	"bobbin/internal/res"
-	"bobbin/internal/sched"
+	"bobbin/internal/queues"
 )
 
 func (c *Cluster) submit(given *model.Submission) error {
@@ -17,24 +15,15 @@ func (c *Cluster) submit(given *model.Submission) error {
 		return model.Refuse(model.Rejected, "The cluster already has %d live applications, which is its limit. "+
 			"Wait for some to end, or raise yarn.scheduler.capacity.maximum-applications.", len(c.live))
 	}
-	leaf, err := c.openLeaf(given.Queue)
+	sub := *given
+	leaf, err := c.tree.Place(&sub)
 	if err != nil {
 		return err
 	}
-	sub := *given
-	if !sub.Unmanaged {
-		if sub.MasterAsk, err = c.round(nil, sub.MasterAsk); err != nil {
-			return err
-		}
-	}
-	if sub.MaxAttempts <= 0 {
-		sub.MaxAttempts = c.config.MaxAttempts
-	}
-	sub.MaxAttempts = min(sub.MaxAttempts, c.config.GlobalMaxAttempts)
-
-	a := &app{AppStatus: model.AppStatus{AppInfo: sub.AppInfo, Priority: min(sub.Priority, c.config.MaxPriority), Submitted: c.now}}
-	if sub.Lifetime > 0 {
-		a.Deadline = c.now.Add(sub.Lifetime)
+	a, err := c.admit(&sub, leaf)
+	if err != nil {
+		c.abandon(leaf)
+		return err
 	}
 	c.out.save(model.SubmissionRecord{Submission: &sub})
 	c.totals.Submitted++
@@ -43,81 +32,83 @@ func (c *Cluster) submit(given *model.Submission) error {
 	return nil
 }
 
-// openLeaf finds a queue that can take one more application.
-func (c *Cluster) openLeaf(name string) (*sched.Queue, error) {
-	q := c.sched.Queue(name)
-	switch {
-	case q == nil:
-		return nil, model.Refuse(model.Rejected, "Unknown queue %q. Name one of: %s.", name, c.leafNames())
-	case !q.Leaf():
-		return nil, model.Refuse(model.Rejected, "Queue %s has queues beneath it, so it takes no applications. Name one of: %s.", q.Path, c.leafNames())
-	case q.StoppedAt() != nil:
-		return nil, model.Refuse(model.Rejected, "Queue %s is STOPPED, so it takes no applications. Use another, or set %s to RUNNING.",
-			q.Path, model.CapacityKey(q.StoppedAt().Path, "state"))
-	case q.Consumers() >= q.MaxApps():
-		return nil, model.Refuse(model.Rejected, "Queue %s already has %d applications, which is its limit. Wait for one to end, or raise %s.",
-			q.Path, q.Consumers(), model.CapacityKey(q.Path, "maximum-applications"))
+// abandon removes a queue that was created for an application which is not going into it after all.
+func (c *Cluster) abandon(leaf *queues.Queue) {
+	if c.sched.Apps(leaf) == 0 {
+		c.tree.Prune(leaf)
 	}
-	return q, nil
 }
 
-func (c *Cluster) leafNames() string {
-	const most = 10
-	var names []string
-	for _, q := range c.sched.Queues() {
-		if q.Leaf() {
-			names = append(names, q.Path)
-		}
+// admit checks a submission against its queue, and fills in what it leaves to the queue and the cluster.
+func (c *Cluster) admit(sub *model.Submission, leaf *queues.Queue) (*app, error) {
+	user := model.User{Name: sub.User, Groups: sub.Groups}
+	if err := c.checkEntry(user, &sub.AppInfo, leaf); err != nil {
+		return nil, err
 	}
-	if len(names) > most {
-		names = append(names[:most], fmt.Sprintf("and %d more", len(names)-most))
+	priority, err := queues.PriorityFor(c.config, leaf, user, sub.Priority)
+	if err != nil {
+		return nil, err
 	}
-	return strings.Join(names, ", ")
-}
-
-// maxAllocation is the largest container that may be asked for. With no node to go by, it is the setting alone.
-func (c *Cluster) maxAllocation() res.Vector {
-	if len(c.fleet.bySerial) == 0 {
-		return c.config.MaxAllocation
+	if _, err := c.partitions(sub.Labels, leaf); err != nil {
+		return nil, err
 	}
-	return c.config.MaxAllocation.Min(c.fleet.largest())
-}
-
-// round appends the rows to dst with their sizes rounded up, or refuses them all.
-func (c *Cluster) round(dst, rows []model.AskRow) ([]model.AskRow, error) {
-	if len(rows) == 0 {
-		return dst, nil
+	a := &app{AppStatus: model.AppStatus{AppInfo: sub.AppInfo, Priority: priority, Submitted: c.now}}
+	rows, err := c.round(nil, sub.MasterAsk, leaf, sub.Labels, 0)
+	if err != nil && !sub.Unmanaged {
+		return nil, err
 	}
-	most, step := c.maxAllocation(), c.config.MinAllocation
-	if !c.config.CountCPU {
-		step[res.CPU] = 0 // the grant echoes the vcores, since some AMs discard one with fewer
-	}
+	sub.MasterAsk = nil
 	for _, row := range rows {
-		if row.Count < 0 || row.Size[res.Memory] < 0 || row.Size[res.CPU] < 0 {
-			return nil, model.Refuse(model.BadAsk, "Invalid resource request: %d containers of %s. Counts and sizes cannot be negative.", row.Count, row.Size)
+		if sub.MasterAsk = append(sub.MasterAsk, row.AskRow); row.Place == model.AnyNode {
+			a.MasterLabels = cmp.Or(row.Labels, sub.Labels, leaf.Config.DefaultLabels)
 		}
-		if row.Place == model.AnyNode && row.Count > 0 {
-			if !row.Size.FitsIn(&most) {
-				return nil, c.tooLarge(row.Size, most)
-			}
-			row.Size = row.Size.Max(c.config.MinAllocation).RoundUp(step).Min(most)
-		}
-		dst = append(dst, row)
 	}
-	return dst, nil
+	if sub.MaxAttempts <= 0 {
+		sub.MaxAttempts = c.config.MaxAttempts
+	}
+	sub.MaxAttempts = min(sub.MaxAttempts, c.config.GlobalMaxAttempts)
+	if lifetime := cmp.Or(sub.Lifetime, leaf.Config.DefaultLifetime, leaf.Config.MaxLifetime); lifetime > 0 {
+		a.Deadline = capLifetime(a, c.now.Add(lifetime), leaf)
+	}
+	return a, nil
 }
 
-func (c *Cluster) tooLarge(size, most res.Vector) error {
-	slot, setting, nodeSetting := res.Memory, "yarn.scheduler.maximum-allocation-mb", "yarn.nodemanager.resource.memory-mb"
-	spell := func(v res.Vector) string { return fmt.Sprintf("%d MB", v[res.Memory]) }
-	if size[res.Memory] <= most[res.Memory] {
-		slot, setting, nodeSetting = res.CPU, "yarn.scheduler.maximum-allocation-vcores", "yarn.nodemanager.resource.cpu-vcores"
-		spell = func(v res.Vector) string { return res.Cores(v[res.CPU]) }
+func capLifetime(a *app, deadline model.Time, leaf *queues.Queue) model.Time {
+	if most := leaf.Config.MaxLifetime; most > 0 {
+		return min(deadline, a.Submitted.Add(most))
 	}
-	if most[slot] == c.config.MaxAllocation[slot] {
-		return model.Refuse(model.BadAsk, "Invalid resource request: %s is more than the configured maximum allocation of %s. Ask for less, or raise %s.",
-			spell(size), spell(most), setting)
+	return deadline
+}
+
+// checkEntry refuses unless the leaf can take one more application of its owner, at this user's word.
+func (c *Cluster) checkEntry(by model.User, info *model.AppInfo, leaf *queues.Queue) error {
+	if err := queues.Authorize(c.config, by, queues.Submit, leaf.Path, info); err != nil {
+		return err
 	}
-	return model.Refuse(model.BadAsk, "Invalid resource request: %s is more than the largest node has, which is %s. Ask for less, or raise %s on a node.",
-		spell(size), spell(most), nodeSetting)
+	config := leaf.Config
+	switch {
+	case leaf.StoppedAt() != nil:
+		return model.Refuse(model.Rejected, "Queue %s is STOPPED, so it takes no applications. Use another, or set %s to RUNNING.",
+			leaf.Path, c.key(leaf.StoppedAt(), queues.State))
+	case config.MaxApps.Reached(c.sched.Apps(leaf)):
+		return model.Refuse(model.Rejected, "Queue %s already has %d applications, which is its limit. Wait for one to end, or raise %s.",
+			leaf.Path, c.sched.Apps(leaf), c.key(leaf, queues.MaxApps))
+	case config.MaxAppsPerUser.Reached(c.sched.Apps(leaf)) && config.MaxAppsPerUser.Reached(c.appsOf(info.User, leaf)):
+		return model.Refuse(model.Rejected, "User %s already has %d applications in queue %s, which is the limit for one user. Wait for one to end, or raise %s.",
+			info.User, config.MaxAppsPerUser.Most, leaf.Path, c.key(leaf, queues.MaxAppsPerUser))
+	}
+	return nil
+}
+
+func (c *Cluster) appsOf(user string, leaf *queues.Queue) (n int) {
+	for _, a := range c.live {
+		if a.consumer.Queue() == leaf && a.User == user {
+			n++
+		}
+	}
+	return n
+}
+
+func (c *Cluster) key(q *queues.Queue, setting queues.Setting) string {
+	return queues.Key(c.config.Dialect, q.Path, "", setting)
 }

@@ -9,11 +9,13 @@ import (
 // mailbox is what an AM has yet to hear. It is in the core, and not beside the AM's connection,
 // so that the core knows exactly which grants were collected when a node is lost.
 type mailbox struct {
-	grants   []*container // nil where one ended before it was collected
-	exits    []model.Exit
-	untold   []model.Placed // those of the exits that a node keeps until the AM has heard
-	told     []model.Placed // the same, of the last answer, which is not acknowledged yet
-	newsRead int64
+	grants     []*container // nil where one ended before it was collected
+	exits      []model.Exit
+	untold     []model.Placed // those of the exits that a node keeps until the AM has heard
+	told       []model.Placed // the same, of the last answer, which is not acknowledged yet
+	resized    []model.Resized
+	notResized []model.ResizeRefusal
+	newsRead   int64
 }
 
 // allocation is an Allocate that is waiting for the scheduler's turn.
@@ -39,6 +41,9 @@ func (c *Cluster) allocate(cmd *model.Allocate) error {
 		if len(c.rounded) > 0 {
 			c.markStale(a)
 		}
+		for _, resize := range cmd.Resizes {
+			c.resize(a, resize)
+		}
 	}
 	for _, id := range cmd.Release {
 		if k := a.container(id); k != nil {
@@ -61,7 +66,7 @@ func (c *Cluster) checkAllocate(a *app, cmd *model.Allocate) (err error) {
 	if err := a.consumer.CheckGrowth(cmd.Asks, cmd.Blacklist); err != nil {
 		return err
 	}
-	c.rounded, err = c.round(c.rounded[:0], cmd.Asks)
+	c.rounded, err = c.round(c.rounded[:0], cmd.Asks, a.consumer.Queue(), a.Labels, a.submission.WorkerCPU)
 	return err
 }
 
@@ -100,6 +105,12 @@ func (c *Cluster) collect(a *app) *model.Allocation {
 		Headroom: c.sched.Headroom(a.consumer),
 		Nodes:    c.totals.Nodes[model.NodeRunning],
 		Priority: a.Priority,
+		Resized:  box.resized, NotResized: box.notResized,
+	}
+	box.resized, box.notResized = nil, nil
+	for _, held := range a.consumer.Doomed() {
+		answer.Doomed = append(answer.Doomed, held.Owner.(*container).id)
+		answer.DoomedSize.Add(&held.Asked)
 	}
 	answer.Grants = slices.Grow(answer.Grants, len(box.grants))
 	for _, k := range box.grants {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"bobbin/internal/model"
+	"bobbin/internal/queues"
 	"bobbin/internal/sched"
 )
 
@@ -21,18 +22,20 @@ type app struct {
 	nodes      slotSet        // where it has had containers
 	badNodes   []model.NodeID // where its AM could not run
 
+	held   bool // by a limit on running applications
 	orders orders
 	due    urgency
 	stale  bool
 }
 
-func (c *Cluster) enqueue(a *app, sub *model.Submission, leaf *sched.Queue) {
+func (c *Cluster) enqueue(a *app, sub *model.Submission, leaf *queues.Queue) {
 	a.submission, a.Queue, a.Usage.At = sub, leaf.Path, c.now
-	a.consumer = c.sched.AddConsumer(leaf, a.Priority, a)
+	a.consumer = c.sched.AddConsumer(leaf, a.User, a.Priority, a)
 	a.containers = map[int64]*container{}
 	c.apps[a.ID] = a
 	c.live = append(c.live, a)
 	c.totals.Apps[a.State]++
+	c.admitToRun(a)
 }
 
 func (c *Cluster) setState(a *app, state model.AppState) {
@@ -55,7 +58,9 @@ func (c *Cluster) conclude(a *app, state model.AppState, final model.FinalStatus
 func (c *Cluster) retire(a *app) {
 	c.revokeAll(a, func(*container) bool { return true })
 	c.discardMail(a)
+	c.stopRunning(a)
 	c.sched.RemoveConsumer(a.consumer)
+	c.runHeld()
 	var nodes []*model.Node
 	for slot := range a.nodes.all() {
 		if n := c.fleet.slots[slot]; n != nil && n.state.Present() {
@@ -82,70 +87,8 @@ func (c *Cluster) dropOldest() {
 	}
 }
 
-func (c *Cluster) kill(cmd *model.Kill) error {
-	a := c.apps[cmd.App]
-	if a == nil {
-		return model.NoSuchApp(cmd.App)
-	}
-	if !a.State.Ended() {
-		c.killApp(a, cmd.Reason)
-	}
-	return nil
-}
-
 func (c *Cluster) killApp(a *app, reason string) {
 	c.conclude(a, model.AppKilled, model.FinalKilled, reason)
 	c.endAttempt(a, model.AttemptKilled, reason)
 	c.retire(a)
-}
-
-// changeable finds an application that has not ended.
-func (c *Cluster) changeable(id model.AppID) (*app, error) {
-	a := c.apps[id]
-	if a == nil {
-		return nil, model.NoSuchApp(id)
-	}
-	if a.State.Ended() {
-		return nil, model.Refuse(model.Rejected, "Application %s is %s, so it can no longer be changed.", id, a.State)
-	}
-	return a, nil
-}
-
-func (c *Cluster) move(cmd *model.Move) error {
-	a, err := c.changeable(cmd.App)
-	if err != nil || c.sched.Queue(cmd.Queue) == a.consumer.Queue() {
-		return err
-	}
-	leaf, err := c.openLeaf(cmd.Queue)
-	if err != nil {
-		return err
-	}
-	c.sched.Move(a.consumer, leaf)
-	a.Queue = leaf.Path
-	c.touch(a, storeNow)
-	return nil
-}
-
-func (c *Cluster) setPriority(cmd *model.SetPriority) (int32, error) {
-	a, err := c.changeable(cmd.App)
-	if err != nil {
-		return 0, err
-	}
-	a.Priority = min(cmd.Priority, c.config.MaxPriority)
-	c.sched.SetPriority(a.consumer, a.Priority)
-	c.touch(a, storeNow)
-	return a.Priority, nil
-}
-
-func (c *Cluster) setDeadline(cmd *model.SetDeadline) error {
-	a, err := c.changeable(cmd.App)
-	if err != nil {
-		return err
-	}
-	if cmd.At <= c.now {
-		return model.Refuse(model.Rejected, "The new end of %s's lifetime has passed already. Give a later one, or kill the application.", a.ID)
-	}
-	a.Deadline = cmd.At
-	c.touch(a, storeNow)
-	return nil
 }

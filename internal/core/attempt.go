@@ -49,7 +49,7 @@ func (c *Cluster) openAttempt(a *app) {
 		c.markLaunched(a)
 		return
 	}
-	c.sched.AskForMaster(c.now, a.consumer, a.submission.MasterAsk, a.badNodes)
+	c.sched.AskForMaster(c.now, a.consumer, c.masterRows(a), a.badNodes)
 }
 
 func (c *Cluster) masterGranted(a *app, k *container) {
@@ -117,7 +117,7 @@ func (c *Cluster) registerMaster(cmd *model.RegisterMaster) (*model.Registration
 	a.mailbox.newsRead = c.fleet.news.end()
 	c.setState(a, model.AppRunning)
 
-	reply := &model.Registration{Queue: a.Queue, MaxAllocation: c.maxAllocation(), CountCPU: c.config.CountCPU}
+	reply := &model.Registration{Queue: a.Queue, MaxAllocation: c.maxAllocationIn(a.consumer.Queue()), CountCPU: c.config.CountCPU}
 	for _, k := range a.sortedContainers() {
 		if k.collected() && (resumes || k.id.Attempt != cmd.Attempt) {
 			reply.Inherited = append(reply.Inherited, k.grant())
@@ -198,6 +198,8 @@ func (c *Cluster) failOnRequest(cmd *model.FailAttempt) error {
 	switch {
 	case a == nil:
 		return model.NoSuchApp(cmd.Attempt.App)
+	case c.mayChange(cmd.By, a) != nil:
+		return c.mayChange(cmd.By, a)
 	case cmd.Attempt.N < 1 || cmd.Attempt.N > a.Attempt().ID.N:
 		return model.NoSuchAttempt(cmd.Attempt)
 	case cmd.Attempt == a.Attempt().ID && !a.State.Ended():
@@ -241,7 +243,7 @@ func (c *Cluster) endAttempt(a *app, state model.AttemptState, reason string) {
 	keep := a.submission.KeepContainers
 	c.revokeAll(a, func(k *container) bool { return !keep || k.held.Master || !k.collected() })
 	c.sched.Reset(a.consumer)
-	a.master, a.mailbox.grants = master{}, nil
+	a.master, a.mailbox.grants, a.mailbox.resized, a.mailbox.notResized = master{}, nil, nil, nil
 	if !keep {
 		c.discardMail(a)
 	}

@@ -13,13 +13,11 @@ type container struct {
 	id      model.ContainerID
 	app     *app
 	node    *node
-	held    sched.Holding
-	origin  sched.Origin
+	held    *sched.Holding
 	key     model.AskKey
-	created model.Time
 	startBy model.Time // zero until its AM has collected it
-	nodeAt  int32      // its index in the node's list
-	mailAt  int32      // one more than its index among the uncollected grants
+	version int32
+	mailAt  int32 // one more than its index among the uncollected grants
 	started bool
 }
 
@@ -28,7 +26,7 @@ func (k *container) collected() bool { return k.mailAt == 0 }
 func (k *container) placed() model.Placed { return model.Placed{ID: k.id, Node: k.node.Node} }
 
 func (k *container) grant() model.Grant {
-	return model.Grant{ID: k.id, Node: k.node.Node, Allotment: k.held.Allotment, AskKey: k.key, Created: k.created}
+	return model.Grant{ID: k.id, Node: k.node.Node, Allotment: k.held.Allotment, AskKey: k.key, Created: k.held.Since, Version: k.version}
 }
 
 func (a *app) container(id model.ContainerID) *container {
@@ -45,12 +43,12 @@ func (c *Cluster) container(id model.ContainerID) *container {
 	return nil
 }
 
-func (c *Cluster) granted(g *sched.Grant) {
+func (c *Cluster) granted(g *sched.Holding) {
 	a := g.Consumer.Owner.(*app)
 	a.lastNumber++
 	id := model.ContainerID{Attempt: a.Attempt().ID, Seq: c.epoch<<model.EpochShift | a.lastNumber}
-	k := c.book(a, id, g.Holding)
-	k.origin, k.key, k.created = g.Origin, g.Origin.Key(), c.now
+	k := c.book(a, id, g)
+	k.key = g.Key()
 	c.totals.Granted++
 	if g.Master {
 		c.masterGranted(a, k)
@@ -61,7 +59,7 @@ func (c *Cluster) granted(g *sched.Grant) {
 }
 
 // book enters a container whose holding the scheduler has already charged.
-func (c *Cluster) book(a *app, id model.ContainerID, held sched.Holding) *container {
+func (c *Cluster) book(a *app, id model.ContainerID, held *sched.Holding) *container {
 	var k *container
 	if last := len(c.spare) - 1; last >= 0 {
 		k, c.spare = c.spare[last], c.spare[:last]
@@ -69,8 +67,7 @@ func (c *Cluster) book(a *app, id model.ContainerID, held sched.Holding) *contai
 		k = new(container)
 	}
 	n := held.Node.Owner.(*node)
-	k.id, k.app, k.node, k.held, k.nodeAt = id, a, n, held, int32(len(n.containers))
-	n.containers = append(n.containers, k)
+	k.id, k.app, k.node, k.held, held.Owner = id, a, n, held, k
 	a.containers[id.Seq] = k
 	a.nodes.add(n.slot)
 	a.Usage.Accrue(c.now, &a.Used)
@@ -85,15 +82,11 @@ func (c *Cluster) unbook(k *container) {
 	a, n := k.app, k.node
 	a.Usage.Accrue(c.now, &a.Used)
 	a.Used.Sub(&k.held.Charged)
-	c.sched.Release(a.consumer, k.held)
+	c.sched.Release(c.now, k.held)
 	delete(a.containers, k.id.Seq)
 	if !k.collected() {
 		a.mailbox.grants[k.mailAt-1] = nil
 	}
-	end := len(n.containers) - 1
-	last := n.containers[end]
-	n.containers[k.nodeAt], last.nodeAt = last, k.nodeAt
-	n.containers[end], n.containers = nil, n.containers[:end]
 	c.totals.Completed++
 	c.markStale(a)
 	c.markNodeStale(n)
@@ -108,7 +101,7 @@ func (c *Cluster) end(k *container, status int32, diagnostics string) {
 	a, exit := k.app, model.Exit{ID: k.id, Status: status, Diagnostics: diagnostics}
 	isMaster, seen := k.held.Master, k.collected()
 	if !seen && !a.State.Ended() {
-		c.sched.Return(c.now, sched.Grant{Consumer: a.consumer, Holding: k.held, Origin: k.origin})
+		c.sched.Return(c.now, k.held)
 	}
 	c.unbook(k)
 	if isMaster {
@@ -145,6 +138,9 @@ func (c *Cluster) signal(cmd *model.SignalContainer) error {
 	k := c.container(cmd.ID)
 	if k == nil {
 		return model.NoSuchContainer(cmd.ID)
+	}
+	if err := c.mayChange(cmd.By, k.app); err != nil {
+		return err
 	}
 	c.out.send(model.Owner(k.app.ID), model.SendSignal{Placed: k.placed(), Signal: cmd.Signal})
 	return nil

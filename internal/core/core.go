@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"bobbin/internal/model"
+	"bobbin/internal/queues"
 	"bobbin/internal/sched"
 )
 
@@ -17,6 +18,7 @@ type Cluster struct {
 	config *model.Config
 	epoch  int64
 	now    model.Time
+	tree   *queues.Tree
 	sched  *sched.Scheduler
 	keys   model.Keys
 
@@ -24,9 +26,14 @@ type Cluster struct {
 	live  []*app // those with a place in a queue, oldest first
 	ended []*app // the rest, in the order in which they will be dropped
 
-	fleet   fleet
-	spare   []*container // ended containers, for reuse
-	rounded []model.AskRow
+	running running
+	growing []growth // oldest first
+
+	fleet      fleet
+	labelling  *model.Labelling
+	attributes map[string][]model.Attribute
+	spare      []*container // ended containers, for reuse
+	rounded    []sched.Row
 
 	sweeps sweeps
 	totals model.ClusterStatus // the counters; the rest is filled in when it is published
@@ -36,9 +43,11 @@ type Cluster struct {
 // New returns an empty cluster. Each ResourceManager that takes over from another has a higher
 // epoch, which keeps its container IDs apart from its predecessor's.
 func New(config *model.Config, epoch int64, now model.Time) *Cluster {
+	tree := queues.NewTree(config)
 	c := &Cluster{
-		config: config, epoch: epoch, now: now,
-		sched: sched.New(config),
+		config: config, epoch: epoch, now: now, tree: tree,
+		sched:   sched.New(config, tree),
+		running: newRunning(), labelling: &model.Labelling{},
 		apps:  map[model.AppID]*app{},
 		fleet: fleet{byID: map[model.NodeID]*node{}, bySerial: map[uint32]*node{}},
 	}
@@ -97,22 +106,46 @@ func (c *Cluster) Apply(now model.Time, ticket model.Ticket, command model.Comma
 		c.out.reply(model.KeysOwner, ticket, nil, nil)
 		return
 	default:
-		panic(fmt.Sprintf("the core has no case for %T", command))
+		c.out.reply(model.AdminOwner, ticket, nil, c.administer(command))
+		return
 	}
 	c.out.reply(model.Owner(app), ticket, value, err)
 }
 
+func (c *Cluster) administer(command model.Command) error {
+	c.out.publishCluster = true
+	switch cmd := command.(type) {
+	case *model.Reconfigure:
+		return c.reconfigure(cmd.Config)
+	case *model.AddLabels:
+		return c.addLabels(cmd.Labels)
+	case *model.RemoveLabels:
+		return c.removeLabels(cmd.Names)
+	case *model.LabelNodes:
+		return c.labelNodes(cmd)
+	case *model.SetAttributes:
+		return c.setAttributes(cmd)
+	case *model.ResizeNodes:
+		return c.resizeNodes(cmd.Sizes)
+	case *model.Decommission:
+		c.decommission(cmd.Nodes)
+		return nil
+	}
+	panic(fmt.Sprintf("the core has no case for %T", command))
+}
+
 // Schedule grants what it can, trying at most budget asks, and reports whether the budget ran out.
 func (c *Cluster) Schedule(budget int) (more bool) {
-	grants, more := c.sched.Schedule(budget)
-	for i := range grants {
-		c.granted(&grants[i])
+	c.retryGrowth()
+	grants, more := c.sched.Schedule(c.now, budget)
+	for _, held := range grants {
+		c.granted(held)
 	}
 	return more
 }
 
 // Hungry reports whether any ask is waiting. While none is, news of freed room is not urgent.
-func (c *Cluster) Hungry() bool { return c.sched.Hungry() }
+func (c *Cluster) Hungry() bool { return c.sched.Hungry() || len(c.growing) > 0 }
 
 // Drain returns everything that the turn produced. The batch's slices are reused by the next turn.
 func (c *Cluster) Drain() model.Batch {

@@ -36,7 +36,7 @@ func (c *Cluster) advance(now model.Time) {
 	if gap := now.Since(c.now); gap > stall {
 		for _, n := range c.fleet.bySerial {
 			n.lastSeen = n.lastSeen.Add(gap)
-			for _, k := range n.containers {
+			for _, k := range n.containers() {
 				postpone(&k.startBy, gap)
 			}
 		}
@@ -61,6 +61,7 @@ func (c *Cluster) tick() {
 			c.sweepApp(a)
 		}
 	}
+	c.preempt()
 	c.switchKeys()
 	c.publishStale()
 }
@@ -85,13 +86,10 @@ func (c *Cluster) sweepApp(a *app) {
 func (c *Cluster) nodesSeen(beats []model.Beat) {
 	for _, beat := range beats {
 		if n := c.fleet.bySerial[beat.Node.Serial]; n != nil {
-			n.lastSeen = c.now
-			if n.room != nil {
-				c.sched.Resume(n.room)
-			}
-			if n.vitals != beat.Vitals {
-				n.vitals = beat.Vitals
-				c.markNodeStale(n)
+			if n.lastSeen = c.now; n.quiet || n.vitals != beat.Vitals {
+				n.vitals, n.quiet = beat.Vitals, false
+				n.strained = c.strained(n)
+				c.refit(n)
 			}
 		}
 	}
@@ -109,25 +107,29 @@ func (c *Cluster) expireNodes() {
 		case n == nil || !n.state.Present():
 		case c.now.Since(n.lastSeen) > c.config.NodeExpiry:
 			c.depart(n, model.NodeLost, fmt.Sprintf("sent no heartbeat for %s (yarn.nm.liveness-monitor.expiry-interval-ms).", c.config.NodeExpiry))
-		case c.quiet(n):
-			c.sched.Suspend(n.room)
+		case !n.quiet && c.now.Since(n.lastSeen) > c.config.NodeQuiet:
+			// YARN grants only when a node heartbeats. Here, one that died would be given work until it expired.
+			n.quiet = true
+			c.refit(n)
 		}
 	}
 }
 
-// quiet reports whether a running node has missed heartbeats. YARN grants only when a node
-// heartbeats; without this, one that died would be given work until it expired.
-func (c *Cluster) quiet(n *node) bool {
-	return n.room != nil && c.now.Since(n.lastSeen) > c.config.NodeQuiet
+// strained reports whether a node is too busy for work that could go elsewhere. Once it is, it must
+// get well under the limits again, so that one at the edge does not flip with every heartbeat.
+func (c *Cluster) strained(n *node) bool {
+	scale := float32(1)
+	if n.strained {
+		scale = 0.8
+	}
+	limit := c.config.Strain
+	return limit.Load > 0 && n.vitals.Load > limit.Load*scale || limit.Pressure > 0 && n.vitals.Pressure > limit.Pressure*scale
 }
 
 func (c *Cluster) expireLaunches() {
 	var late []*container
 	for _, n := range c.fleet.slots {
-		if n == nil {
-			continue
-		}
-		for _, k := range n.containers {
+		for _, k := range n.containers() {
 			if !k.started && c.passed(k.startBy) {
 				late = append(late, k)
 			}

@@ -18,22 +18,34 @@ const (
 // node is a node that has registered, whether or not it is still there.
 type node struct {
 	*model.Node
-	state      model.NodeState
-	health     model.Health
-	vitals     model.Vitals
-	lastSeen   model.Time
-	room       *sched.Node // nil unless it is running
-	containers []*container
-	slot       int
-	stale      bool
+	state           model.NodeState
+	health          model.Health
+	vitals          model.Vitals
+	lastSeen        model.Time
+	room            *sched.Node // nil unless it is running
+	capacity        res.Vector  // as registered, unless an administrator has changed it
+	label           string
+	quiet, strained bool
+	slot            int
+	stale           bool
 }
 
 func (n *node) status() model.NodeStatus {
-	status := model.NodeStatus{Node: n.Node, State: n.state, HealthReport: n.health.Report, Vitals: n.vitals, Containers: len(n.containers)}
+	status := model.NodeStatus{Node: n.Node, State: n.state, HealthReport: n.health.Report, Vitals: n.vitals, Capacity: n.capacity, Label: n.label, Strained: n.strained}
 	if n.room != nil {
-		status.Used = n.room.Used
+		status.Used, status.Containers = n.room.Used, len(n.room.Holdings())
 	}
 	return status
+}
+
+// containers lists what runs on the node.
+func (n *node) containers() (all []*container) {
+	if n != nil && n.room != nil {
+		for _, held := range n.room.Holdings() {
+			all = append(all, held.Owner.(*container))
+		}
+	}
+	return all
 }
 
 // fleet is the table of nodes.
@@ -70,7 +82,7 @@ func (f *fleet) arrive(n *node, info model.Node) {
 		f.departed = slices.DeleteFunc(f.departed, func(m *node) bool { return m == n })
 	}
 	f.serial++
-	info.Serial, n.Node = f.serial, &info
+	info.Serial, n.Node, n.capacity = f.serial, &info, info.Capacity
 	f.bySerial[info.Serial] = n
 	f.largestSize = f.largestSize.Max(info.Capacity)
 }
@@ -98,7 +110,7 @@ func (f *fleet) largest() res.Vector {
 	if !f.largestKnown {
 		f.largestKnown, f.largestSize = true, res.Vector{}
 		for _, n := range f.bySerial {
-			f.largestSize = f.largestSize.Max(n.Capacity)
+			f.largestSize = f.largestSize.Max(n.capacity)
 		}
 	}
 	return f.largestSize
@@ -129,4 +141,12 @@ func (w *news) since(read *int64) []model.NodeStatus {
 	}
 	*read = w.end()
 	return all
+}
+
+func (f *fleet) hosts() map[string]bool {
+	hosts := map[string]bool{}
+	for id := range f.byID {
+		hosts[id.Host] = true
+	}
+	return hosts
 }

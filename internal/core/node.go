@@ -1,10 +1,13 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"bobbin/internal/model"
+	"bobbin/internal/res"
 )
 
 func (c *Cluster) registerNode(cmd *model.RegisterNode) error {
@@ -20,7 +23,11 @@ func (c *Cluster) registerNode(cmd *model.RegisterNode) error {
 	c.fleet.arrive(n, cmd.Node)
 	c.out.send(model.Nobody, model.OpenNode{Node: n.Node})
 	n.lastSeen, n.vitals.HealthChecked = c.now, c.now
-	c.refit(n)
+	n.label, n.quiet = c.labelOf(n.ID), false
+	if n.room != nil {
+		c.sched.Redescribe(n.room, n.Node)
+		c.refit(n)
+	}
 	c.setHealth(n, cmd.Health)
 	c.reconcile(n, cmd, isNew)
 	c.publishNode(n)
@@ -28,19 +35,13 @@ func (c *Cluster) registerNode(cmd *model.RegisterNode) error {
 	return nil
 }
 
-// refit moves the containers of a node that registered again onto its new description.
+// refit tells the scheduler of a change in a node's size, label or condition.
 func (c *Cluster) refit(n *node) {
-	if n.room == nil {
-		return
+	if n.room != nil {
+		c.sched.Reshape(n.room, n.capacity, n.label)
+		c.sched.SetCondition(n.room, n.quiet, n.strained)
 	}
-	fresh := c.sched.AddNode(n.Node, n)
-	for _, k := range n.containers {
-		c.sched.Release(k.app.consumer, k.held)
-		k.held.Node = fresh
-		c.sched.Adopt(k.app.consumer, k.held)
-	}
-	c.sched.RemoveNode(n.room)
-	n.room = fresh
+	c.markNodeStale(n)
 }
 
 // reconcile makes the books agree with all that a registering node holds.
@@ -57,7 +58,7 @@ func (c *Cluster) reconcile(n *node, cmd *model.RegisterNode, isNew bool) {
 			c.containerEnded(n, exit)
 		}
 	}
-	c.endEach(n.containers, func(k *container) {
+	c.endEach(n.containers(), func(k *container) {
 		if k.started && !running[k.id] {
 			c.end(k, model.ExitAborted, fmt.Sprintf("Container released on a *lost* node: %s restarted without it.", n.ID))
 		}
@@ -151,7 +152,8 @@ func (c *Cluster) setHealth(n *node, health model.Health) {
 		return
 	}
 	if n.room == nil {
-		n.room = c.sched.AddNode(n.Node, n)
+		n.room = c.sched.AddNode(n.Node, n.capacity, n.label, n)
+		c.refit(n)
 	}
 	c.setNodeState(n, model.NodeRunning, "")
 }
@@ -167,7 +169,7 @@ func (c *Cluster) setNodeState(n *node, state model.NodeState, why string) {
 	c.out.send(model.Nobody, model.Announce{Subject: n.ID.String(), State: state.String(), Why: why, Trouble: state == model.NodeUnhealthy || state == model.NodeLost})
 	if state != model.NodeRunning && n.room != nil {
 		why = fmt.Sprintf("Container released on a *lost* node: %s %s", n.ID, why)
-		c.endEach(n.containers, func(k *container) { c.revoke(k, why) })
+		c.endEach(n.containers(), func(k *container) { c.revoke(k, why) })
 		c.sched.RemoveNode(n.room)
 		n.room = nil
 	}
@@ -192,4 +194,33 @@ func (c *Cluster) unregisterNode(id model.NodeID) {
 	if n := c.fleet.byID[id]; n != nil && n.state.Present() {
 		c.depart(n, model.NodeShutdown, "was shut down.")
 	}
+}
+
+func (c *Cluster) decommission(ids []model.NodeID) {
+	for _, id := range ids {
+		if n := c.fleet.byID[id]; n != nil && n.state.Present() {
+			c.depart(n, model.NodeDecommissioned, "was decommissioned.")
+		}
+	}
+}
+
+func (c *Cluster) resizeNodes(sizes map[model.NodeID]res.Vector) error {
+	ids := slices.SortedFunc(maps.Keys(sizes), compareNodes)
+	for _, id := range ids {
+		if n := c.fleet.byID[id]; n == nil || !n.state.Present() {
+			return model.Refuse(model.Rejected, "Node %s is not registered, so no size was changed. `yarn node -list` shows the nodes.", id)
+		}
+	}
+	for _, id := range ids {
+		n := c.fleet.byID[id]
+		n.capacity, c.fleet.largestKnown = sizes[id].Max(res.Vector{}), false
+		c.refit(n)
+		c.publishNode(n)
+		c.out.send(model.Nobody, model.ResizeNode{Node: n.Node, Size: n.capacity})
+	}
+	return nil
+}
+
+func compareNodes(a, b model.NodeID) int {
+	return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port))
 }

@@ -7,7 +7,6 @@ import (
 
 	"bobbin/internal/model"
 	"bobbin/internal/res"
-	"bobbin/internal/sched"
 )
 
 // Restore fills a new cluster from the records that an earlier one left, in any order. Containers
@@ -21,6 +20,10 @@ func (c *Cluster) Restore(records []model.Record) {
 		case model.KeysRecord:
 			c.keys = record.Keys
 			c.out.send(model.KeysOwner, model.UseKeys{Keys: c.keys})
+		case model.LabelsRecord:
+			c.useLabelling(record.Labelling)
+		case model.AttributesRecord:
+			c.useAttributes(record.Hosts)
 		case model.SubmissionRecord:
 			submissions[record.Submission.ID] = record.Submission
 			order = append(order, record.Submission.ID)
@@ -45,12 +48,13 @@ func (c *Cluster) restoreApp(stored *model.AppStatus, sub *model.Submission) {
 	a := &app{AppStatus: *stored, submission: sub}
 	a.Used, a.Pending, a.Containers, a.PendingContainers, a.Waits = res.Vector{}, res.Vector{}, 0, 0, nil
 	c.touch(a, showNow)
-	leaf := c.sched.Queue(a.Queue)
-	if !a.State.Ended() && leaf != nil && leaf.Leaf() {
-		a.State = model.AppAccepted
-		c.enqueue(a, sub, leaf)
-		c.openAttempt(a)
-		return
+	if !a.State.Ended() {
+		if leaf, err := c.tree.Ensure(a.Queue); err == nil {
+			a.State = model.AppAccepted
+			c.enqueue(a, sub, leaf)
+			c.openAttempt(a)
+			return
+		}
 	}
 	c.apps[a.ID], c.ended = a, append(c.ended, a)
 	c.totals.Apps[a.State]++
@@ -87,10 +91,8 @@ func (c *Cluster) recoverRunning(n *node, g model.Grant) bool {
 	if a == nil || n.room == nil {
 		return false
 	}
-	held := sched.Holding{Node: n.room, Allotment: g.Allotment, Master: g.ID == a.Attempt().Master}
-	c.sched.Adopt(a.consumer, held)
-	k := c.book(a, g.ID, held)
-	k.key, k.created, k.started = g.AskKey, g.Created, true
+	k := c.book(a, g.ID, c.sched.Adopt(g.Created, a.consumer, n.room, g.Allotment, g.ID == a.Attempt().Master, false))
+	k.key, k.version, k.started = g.AskKey, g.Version, true
 	return true
 }
 

@@ -20,14 +20,18 @@ func (c *Cluster) statusOf(a *app) *model.AppStatus {
 		status.Pending, status.PendingContainers = a.consumer.Pending()
 		status.Waits = c.sched.Waits(a.consumer, waitsInStatus)
 		for i := range status.Waits {
-			c.refine(&status.Waits[i])
+			c.refine(a, &status.Waits[i])
 		}
+		status.Waits = append(status.Waits, c.growthWaits(a)...)
 	}
 	return &status
 }
 
-// refine adds what the scheduler cannot know, since it is told only of healthy nodes.
-func (c *Cluster) refine(w *model.Wait) {
+// refine adds what the scheduler cannot know, since it is told only of healthy nodes, and not why an application is held.
+func (c *Cluster) refine(a *app, w *model.Wait) {
+	if w.Cause == model.WaitRunningLimit {
+		c.describeHold(a, w)
+	}
 	if w.Cause == model.WaitNoNodes && c.totals.Nodes[model.NodeUnhealthy] > 0 {
 		w.Cause = model.WaitNoHealthy
 	}
@@ -35,7 +39,8 @@ func (c *Cluster) refine(w *model.Wait) {
 
 func (c *Cluster) clusterStatus() *model.ClusterStatus {
 	status := c.totals
-	status.Root = c.sched.Status()
+	status.Root, status.Config = c.sched.Status(), c.config
+	status.Reservations, status.Reserved = c.sched.Reserved()
 	status.CountCPU, status.MinAllocation, status.MaxAllocation = c.config.CountCPU, c.config.MinAllocation, c.maxAllocation()
 	return &status
 }
@@ -49,30 +54,24 @@ func (c *Cluster) Explain(id model.AppID) (*model.AppStatus, []model.Explanation
 	if a.consumer == nil {
 		return c.statusOf(a), nil, nil
 	}
-	all, unusable := c.sched.Explain(a.consumer, waitsExplained), c.unusableCensus()
+	all, unusable := c.sched.Explain(a.consumer, waitsExplained), c.unhealthyCensus()
 	for i := range all {
-		c.refine(&all[i].Wait)
+		c.refine(a, &all[i].Wait)
 		all[i].Nodes = append(all[i].Nodes, unusable...)
+	}
+	for _, w := range c.growthWaits(a) {
+		all = append(all, model.Explanation{Wait: w})
 	}
 	return c.statusOf(a), all, nil
 }
 
-// unusableCensus counts the nodes that the scheduler does not look at.
-func (c *Cluster) unusableCensus() []model.NodeCount {
-	census := []model.NodeCount{{Obstacle: model.NodeIsUnhealthy}, {Obstacle: model.NodeIsQuiet}}
-	note := func(count *model.NodeCount, n *node) {
-		count.Count, count.Example, count.Report = count.Count+1, n.ID, n.health.Report
+func (c *Cluster) unhealthyCensus() []model.NodeCount {
+	count := c.totals.Nodes[model.NodeUnhealthy]
+	if count == 0 {
+		return nil
 	}
-	for _, n := range c.fleet.slots {
-		switch {
-		case n == nil:
-		case n.state == model.NodeUnhealthy:
-			note(&census[0], n)
-		case n.room != nil && n.room.Suspended():
-			note(&census[1], n)
-		}
-	}
-	return slices.DeleteFunc(census, func(count model.NodeCount) bool { return count.Count == 0 })
+	n := c.fleet.slots[slices.IndexFunc(c.fleet.slots, func(n *node) bool { return n != nil && n.state == model.NodeUnhealthy })]
+	return []model.NodeCount{{Obstacle: model.NodeIsUnhealthy, Count: count, Example: n.ID, Report: n.health.Report}}
 }
 
 // Containers lists an application's live containers, oldest first. They come and go too fast to be in the view.

@@ -167,7 +167,7 @@ func (a *AppStatus) Diagnostics() string {
 func (a *AppStatus) ResourceSeconds(now Time) (memory, vcores int64) {
 	u := a.Usage
 	u.Accrue(now, &a.Used)
-	return int64(u.MemoryMillis / 1000), int64(u.CPUMillis / 1000 / res.Core)
+	return u.Seconds()
 }
 
 // Preempted is what an application has lost to preemption.
@@ -181,6 +181,11 @@ type Preempted struct {
 type Usage struct {
 	MemoryMillis, CPUMillis float64
 	At                      Time
+}
+
+// Seconds returns it in MiB-seconds and vcore-seconds.
+func (u Usage) Seconds() (memory, vcores int64) {
+	return int64(u.MemoryMillis / 1000), int64(u.CPUMillis / 1000 / res.Core)
 }
 
 // Accrue adds the time since At, during which held did not change.

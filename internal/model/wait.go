@@ -38,16 +38,17 @@ func (c Cause) String() string {
 // Wait is an ask that is not granted yet, and why.
 type Wait struct {
 	AskKey
-	Count  int
-	Size   res.Vector
-	Master bool
-	Since  Time
-	Cause  Cause
-	Label  string // the partition that the cause is about
-	User   string // whose limit it is
-	Node   NodeID // where room is being gathered for it, if anywhere
-	Until  Time   // when the wait for locality, or the notice, ends
-	Apps   int    // the limit on running applications
+	Count   int
+	Size    res.Vector
+	Master  bool
+	Growing ContainerID // set if it is no new container, but this one waiting to grow to Size
+	Since   Time
+	Cause   Cause
+	Label   string // the partition that the cause is about
+	User    string // whose limit it is
+	Node    NodeID // where room is being gathered for it, if anywhere
+	Until   Time   // when the wait for locality, or the notice, ends
+	Apps    int    // the limit on running applications
 
 	// Of a limit: whose it is, how large, how much of it is in use, and the setting behind it.
 	Queue       string
@@ -66,6 +67,8 @@ func (w Wait) What() string {
 
 func (w Wait) containers() string {
 	switch {
+	case w.Growing != ContainerID{}:
+		return fmt.Sprintf("%s to grow to %s", w.Growing, w.Size)
 	case w.Master:
 		return "the AM's container of " + w.Size.String()
 	case w.Count == 1:
@@ -76,6 +79,12 @@ func (w Wait) containers() string {
 
 // Reason says what stops them, and what would change that.
 func (w Wait) Reason() string {
+	if w.Growing != (ContainerID{}) {
+		if w.Cause == WaitNoRoom {
+			return fmt.Sprintf("its node, %s, has too little free.", w.Node)
+		}
+		return fmt.Sprintf("a limit of queue %s does not allow it (%s).", w.Queue, w.Cause)
+	}
 	switch w.Cause {
 	case WaitNoNodes:
 		return "no node is registered. Start a NodeManager, or check its yarn.resourcemanager.resource-tracker.address."

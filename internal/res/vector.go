@@ -45,6 +45,13 @@ func (v *Vector) Sub(w *Vector) {
 	}
 }
 
+// Raise lifts each slot of v, in place, to at least that of w.
+func (v *Vector) Raise(w *Vector) {
+	for i := range v {
+		v[i] = max(v[i], w[i])
+	}
+}
+
 // FitsIn reports whether room has enough of everything that v needs. A slot that v does not
 // need is not looked at, so an overdrawn resource stops only those who want some of it.
 func (v *Vector) FitsIn(room *Vector) bool {

@@ -1,87 +1,93 @@
 package sched
 
 import (
+	"math"
+	"slices"
+	"time"
+
 	"bobbin/internal/model"
 	"bobbin/internal/res"
 )
 
-// ask is a shape and a count, with the places where the consumer would like them.
+// Row is a row of an ask table that has been checked, with its size rounded.
+type Row struct {
+	model.AskRow
+	// Of the AnyNode row: what each grant is charged, and the partitions in order of preference. None means the default one.
+	Charged    res.Vector
+	Partitions []string
+}
+
+// ask is a size and a count, with the partitions and places where the consumer would like them.
 type ask struct {
-	consumer *Consumer
-	key      model.AskKey
-	count    int32
-	size     res.Vector
-	shape    *shape // nil while the count is zero
-	since    model.Time
+	consumer   *Consumer
+	key        model.AskKey
+	count      int32
+	master     bool
+	allotment  *model.Allotment // shared by all its grants
+	partitions []string
+	since      model.Time
 
 	places places
-	master bool
 	avoid  []model.NodeID // taken only if no other node will do
 
-	rank       rank[*ask]
+	bids       []bid // while it has a count, one for each lane that may serve it
+	claims     []*claim
+	patience   time.Duration // with a reservation that makes no progress
+	restUntil  model.Time    // it reserves nothing before then
 	wantedSeat seat[*ask]
-	parked     *lot
-	parkedSeat seat[*ask]
 }
 
-// Origin remembers which ask a grant answered, and at which level.
-type Origin struct {
-	ask   *ask
-	level level
-}
-
-// Key returns the key of the ask.
-func (o Origin) Key() model.AskKey { return o.ask.key }
-
-// SetAsks applies rows of the consumer's ask table. Their sizes must be rounded already.
-func (s *Scheduler) SetAsks(now model.Time, c *Consumer, rows []model.AskRow) {
-	for i := range rows {
-		row := &rows[i]
-		a := c.ask(row.AskKey)
-		if row.Place != model.AnyNode {
-			c.rows += a.places.set(row.Place, row.Count, row.Strict)
-		} else {
-			if row.Size != a.size {
-				s.setCount(a, 0)
-			}
-			a.size, a.places.strict = row.Size, row.Strict
-			s.raiseCount(now, a, row.Count)
-		}
-		a.unpark()
-		c.dropIfEmpty(a)
-	}
-	c.requeue()
+// SetAsks applies rows of the consumer's ask table.
+func (s *Scheduler) SetAsks(now model.Time, c *Consumer, rows []Row) {
+	s.setAsks(now, c, rows, false, nil)
 }
 
 // AskForMaster asks for one container that counts against the queue's AM limit. The rows share one key.
-func (s *Scheduler) AskForMaster(now model.Time, c *Consumer, rows []model.AskRow, avoid []model.NodeID) {
-	s.SetAsks(now, c, rows)
-	a := c.asks[rows[0].AskKey]
-	a.master, a.avoid = true, avoid
+func (s *Scheduler) AskForMaster(now model.Time, c *Consumer, rows []Row, avoid []model.NodeID) {
+	s.setAsks(now, c, rows, true, avoid)
+}
+
+func (s *Scheduler) setAsks(now model.Time, c *Consumer, rows []Row, master bool, avoid []model.NodeID) {
+	for i := range rows {
+		row := &rows[i]
+		a := c.ask(row.AskKey)
+		a.master, a.avoid = master, avoid
+		if row.Place != model.AnyNode {
+			c.rows += a.places.set(row.Place, row.Count, row.Strict)
+		} else {
+			if row.Count > 0 && !a.describes(row) {
+				s.setCount(a, 0)
+				a.allotment, a.partitions = &model.Allotment{Asked: row.Size, Charged: row.Charged}, row.Partitions
+			}
+			a.places.strict = row.Strict
+			s.raiseCount(now, a, row.Count)
+		}
+		a.retry()
+		c.dropIfEmpty(a)
+	}
+}
+
+func (a *ask) describes(row *Row) bool {
+	return a.allotment != nil && a.allotment.Asked == row.Size && a.allotment.Charged == row.Charged && slices.Equal(a.partitions, row.Partitions)
 }
 
 // Return puts back the ask behind a grant that its consumer never got to use. The holding is released apart.
-func (s *Scheduler) Return(now model.Time, g Grant) {
-	c, was := g.Consumer, g.Origin.ask
+func (s *Scheduler) Return(now model.Time, h *Holding) {
+	c, was := h.Consumer, h.origin
 	a := c.ask(was.key)
 	if a.count == 0 {
-		a.size, a.places.strict, a.master = g.Asked, was.places.strict, was.master
+		a.allotment, a.partitions, a.places.strict, a.master = h.Allotment, was.partitions, was.places.strict, was.master
 	}
-	c.rows += a.places.restore(g.Node, g.Origin.level)
-	s.raiseCount(now, a, min(a.count, maxCount-1)+1)
-	a.unpark()
-	c.requeue()
+	c.rows += a.places.restore(h.Node, h.level)
+	s.raiseCount(now, a, min(a.count, math.MaxInt32-1)+1)
+	a.retry()
 }
-
-const maxCount = 1<<31 - 1
 
 func (c *Consumer) ask(key model.AskKey) *ask {
 	a := c.asks[key]
 	if a == nil {
 		a = &ask{consumer: c, key: key}
-		a.rank = rank[*ask]{key: float64(key.Priority), tie: key.RequestID, owner: a}
-		a.wantedSeat.owner, a.parkedSeat.owner = a, a
-		c.asks[key] = a
+		a.wantedSeat.owner, c.asks[key] = a, a
 		c.rows++
 	}
 	return a
@@ -109,33 +115,38 @@ func (c *Consumer) newRows(rows []model.AskRow) (n int) {
 
 func (s *Scheduler) raiseCount(now model.Time, a *ask, count int32) {
 	if a.count == 0 {
-		a.since = now
+		a.since, a.patience, a.restUntil = now, 0, 0
 	}
 	s.setCount(a, count)
 }
 
-// setCount leaves the caller to requeue the consumer.
 func (s *Scheduler) setCount(a *ask, count int32) {
-	c, wanted := a.consumer, count > 0
-	changed := wanted != (a.count > 0)
-	if a.count = count; !changed {
-		return
+	was := a.count
+	a.count = count
+	a.trimClaims()
+	switch {
+	case was == 0 && count > 0:
+		s.wanting++
+		a.consumer.wanting.set(&a.wantedSeat, true)
+		s.openBids(a)
+	case was > 0 && count == 0:
+		s.wanting--
+		a.consumer.wanting.set(&a.wantedSeat, false)
+		s.closeBids(a)
 	}
-	c.wanting.set(&a.wantedSeat, wanted)
-	if wanted {
-		a.shape = s.wantShape(a.size)
-		c.readyAsks.set(&a.rank, true)
-		return
-	}
-	a.leaveLot()
-	c.readyAsks.set(&a.rank, false)
-	s.dropShape(a.shape)
-	a.shape = nil
 }
 
 // consume counts a grant against the ask's rows, as YARN's clients expect the scheduler to.
-func (s *Scheduler) consume(a *ask, node *Node, level level) {
-	a.consumer.rows += a.places.consume(node, level)
+func (s *Scheduler) consume(a *ask, where placement) {
+	c := a.consumer
+	grown := a.places.consume(where.node, where.level)
+	c.rows += grown
 	s.setCount(a, a.count-1)
-	a.consumer.dropIfEmpty(a)
+	if grown < 0 {
+		a.retry() // with a place used up, it may have nothing left to wait for
+	}
+	c.dropIfEmpty(a)
+	if c.paused() {
+		c.requeue()
+	}
 }

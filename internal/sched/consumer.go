@@ -1,8 +1,10 @@
 package sched
 
 import (
+	"slices"
+
 	"bobbin/internal/model"
-	"bobbin/internal/res"
+	"bobbin/internal/queues"
 )
 
 // Limits on what one consumer can make the scheduler hold.
@@ -12,51 +14,93 @@ const (
 	MaxUncollected = 20_000
 )
 
-// Consumer is something that asks for room and holds it. The exported fields are for reading.
+// Consumer is something that asks for room and holds it.
 type Consumer struct {
-	Owner    any
-	Used     res.Vector
-	Holdings int
+	Owner any
 
-	queue      *Queue
-	priority   int32
-	masterUsed res.Vector
+	queue    *queues.Queue
+	user     string
+	priority int32
+	serial   int64
+	accounts []*account
+	held     bool
 
 	asks        map[model.AskKey]*ask
 	rows        int
 	wanting     roster[*ask] // asks with a count
-	readyAsks   heap[*ask]   // those of them that are not parked
 	blacklist   map[string]struct{}
 	uncollected int
-
-	rank rank[*Consumer]
-	seat seat[*Consumer]
+	doomed      roster[*Holding]
+	seat        seat[*Consumer]
 }
 
 // Queue returns the consumer's leaf.
-func (c *Consumer) Queue() *Queue { return c.queue }
+func (c *Consumer) Queue() *queues.Queue { return c.queue }
 
 // Waiting reports whether the consumer wants anything.
 func (c *Consumer) Waiting() bool { return len(c.wanting) > 0 }
 
+// Apps is how many consumers are at or beneath a queue.
+func (s *Scheduler) Apps(q *queues.Queue) int { return s.apps[q] }
+
 // AddConsumer adds a consumer to a leaf. Among equals, the one added first is served first.
-func (s *Scheduler) AddConsumer(leaf *Queue, priority int32, owner any) *Consumer {
-	s.consumers++
-	c := &Consumer{Owner: owner, queue: leaf, priority: priority, asks: map[model.AskKey]*ask{}}
-	c.rank = rank[*Consumer]{tie: s.consumers, owner: c}
+func (s *Scheduler) AddConsumer(leaf *queues.Queue, user string, priority int32, owner any) *Consumer {
+	s.serial++
+	c := &Consumer{Owner: owner, queue: leaf, user: user, priority: priority, serial: s.serial, asks: map[model.AskKey]*ask{}}
 	c.seat.owner = c
-	leaf.consumers.set(&c.seat, true)
-	s.rankConsumer(c)
+	s.consumers.set(&c.seat, true)
+	s.countApp(leaf, 1)
 	return c
 }
 
-// RemoveConsumer removes a consumer that holds nothing.
+// RemoveConsumer removes a consumer that holds nothing. A queue that was created on demand goes with its last one.
 func (s *Scheduler) RemoveConsumer(c *Consumer) {
-	if c.Holdings != 0 {
-		panic("queue " + c.queue.Path + ": removing a consumer that still holds " + c.Used.String())
-	}
 	s.Reset(c)
-	c.queue.consumers.set(&c.seat, false)
+	for _, acc := range c.accounts {
+		if acc.holdings != 0 {
+			panic("queue " + c.queue.Path + ": removing a consumer that still holds " + acc.used.String())
+		}
+		acc.leave()
+	}
+	s.consumers.set(&c.seat, false)
+	s.countApp(c.queue, -1)
+	s.prune(c.queue)
+}
+
+func (s *Scheduler) countApp(leaf *queues.Queue, change int) {
+	if leaf.Created && s.apps[leaf] == 0 {
+		s.queuesChanged()
+	}
+	for q := leaf; q != nil; q = q.Parent {
+		if s.apps[q] += change; s.apps[q] == 0 {
+			delete(s.apps, q)
+		}
+	}
+}
+
+// queuesChanged follows the coming or going of a queue, which changes its siblings' parts.
+func (s *Scheduler) queuesChanged() {
+	for _, l := range s.lanes {
+		l.resized = true
+	}
+}
+
+func (s *Scheduler) prune(leaf *queues.Queue) {
+	if !leaf.Created || s.apps[leaf] > 0 {
+		return
+	}
+	for q := leaf; q.Created && s.apps[q] == 0; q = q.Parent {
+		for _, l := range s.lanes {
+			if b := l.branches[q]; b != nil {
+				b.parent.children = slices.DeleteFunc(b.parent.children, func(other *branch) bool { return other == b })
+				l.loosened.set(&b.loosenedSeat, false)
+				l.masterLimited.set(&b.masterSeat, false)
+				delete(l.branches, q)
+			}
+		}
+	}
+	s.tree.Prune(leaf)
+	s.queuesChanged()
 }
 
 // Reset drops a consumer's asks and blacklist. It keeps its holdings and its place in the queue.
@@ -66,31 +110,37 @@ func (s *Scheduler) Reset(c *Consumer) {
 	}
 	clear(c.asks)
 	c.rows, c.blacklist, c.uncollected = 0, nil, 0
-	c.requeue()
 }
 
 // SetPriority changes a consumer's place in a FIFO queue. Higher priorities come first.
 func (s *Scheduler) SetPriority(c *Consumer, priority int32) {
 	c.priority = priority
-	s.rankConsumer(c)
+	c.requeue()
 }
 
-// Move takes a consumer and its holdings to another leaf, even past that leaf's maximum.
-func (s *Scheduler) Move(c *Consumer, leaf *Queue) {
-	from := c.queue
-	from.consumers.set(&c.seat, false)
-	from.readyConsumers.set(&c.rank, false)
-	from.masterUsed.Sub(&c.masterUsed)
-	s.chargeQueues(from, new(res.Vector{}.Minus(c.Used)), -c.Holdings)
-	from.requeue()
+// Hold stops or resumes grants to a consumer.
+func (s *Scheduler) Hold(c *Consumer, held bool) {
+	c.held = held
+	c.requeue()
+}
 
+// Move takes a consumer and its holdings to another leaf, even past that leaf's limits.
+func (s *Scheduler) Move(c *Consumer, leaf *queues.Queue) {
+	for _, seat := range c.wanting {
+		s.closeBids(seat.owner)
+	}
+	from := c.queue
 	c.queue = leaf
-	leaf.consumers.set(&c.seat, true)
-	leaf.masterUsed.Add(&c.masterUsed)
-	s.chargeQueues(leaf, &c.Used, c.Holdings)
-	s.rankConsumer(c)
-	s.retry(c)
-	s.loosened = true
+	s.countApp(leaf, 1)
+	s.countApp(from, -1)
+	for _, acc := range c.accounts {
+		acc.leave()
+		acc.join(acc.leaf.lane.branch(leaf))
+	}
+	for _, seat := range c.wanting {
+		s.openBids(seat.owner)
+	}
+	s.prune(from)
 }
 
 // Collected notes that the consumer has picked up its grants, and so may have more.
@@ -103,7 +153,10 @@ func (s *Scheduler) Collected(c *Consumer) {
 
 // Blacklist changes the hosts and racks on which a consumer is not placed.
 func (s *Scheduler) Blacklist(c *Consumer, add, remove []string) {
-	if c.blacklist == nil && len(add) > 0 {
+	if len(add)+len(remove) == 0 {
+		return
+	}
+	if c.blacklist == nil {
 		c.blacklist = map[string]struct{}{}
 	}
 	for _, name := range add {
@@ -112,8 +165,8 @@ func (s *Scheduler) Blacklist(c *Consumer, add, remove []string) {
 	for _, name := range remove {
 		delete(c.blacklist, name)
 	}
-	if len(remove) > 0 {
-		s.retry(c)
+	for _, seat := range c.wanting {
+		seat.owner.retry()
 	}
 }
 
@@ -134,18 +187,11 @@ func (c *Consumer) CheckGrowth(rows []model.AskRow, blacklist []string) error {
 	return nil
 }
 
-func (c *Consumer) paused() bool { return c.uncollected >= MaxUncollected }
-
-func (s *Scheduler) rankConsumer(c *Consumer) {
-	if c.queue.config.Order == model.Fair {
-		c.rank.key = s.dominantShare(&c.Used)
-	} else {
-		c.rank.key = -float64(c.priority)
-	}
-	c.requeue()
-}
+func (c *Consumer) paused() bool { return c.held || c.uncollected >= MaxUncollected }
 
 func (c *Consumer) requeue() {
-	c.queue.readyConsumers.set(&c.rank, len(c.readyAsks) > 0 && !c.paused())
-	c.queue.requeue()
+	for _, acc := range c.accounts {
+		acc.rerank()
+		acc.requeue()
+	}
 }

@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"iter"
 	"math/bits"
 
 	"bobbin/internal/res"
@@ -12,15 +11,24 @@ import (
 type index struct {
 	rows    uint64          // memory classes that hold a node
 	columns [classes]uint64 // for each of them, CPU classes that do
-	cells   [classes][classes]struct{ first, last *Node }
+	cells   [classes]*[classes]bucket
 }
 
-const classes = 64
+// bucket is the nodes of one cell, in the order in which they came to it.
+type bucket struct {
+	first, last *Node
+	most        res.Vector // no node in it has more free, so a search that has failed need not be repeated
+}
+
+const (
+	classes    = 64
+	memoryUnit = 128
+	cpuUnit    = res.Core / 4
+)
 
 type cell struct{ row, column uint8 }
 
 func cellOf(v *res.Vector) cell {
-	const memoryUnit, cpuUnit = 128, res.Core / 4
 	return cell{classOf(v[res.Memory] / memoryUnit), classOf(v[res.CPU] / cpuUnit)}
 }
 
@@ -33,63 +41,87 @@ func classOf(units int64) uint8 {
 	return uint8(min(shift*4+int(units>>shift), classes-1))
 }
 
+// floorOf is the least number of units in a class.
+func floorOf(class int) int64 {
+	if class < 8 {
+		return int64(class)
+	}
+	return int64(4+class%4) << (class/4 - 1)
+}
+
 // file puts a node last in the cell for its free room, so that equal nodes take turns.
 func (x *index) file(n *Node) {
-	n.cell, n.filed = cellOf(&n.free), true
-	list := &x.cells[n.cell.row][n.cell.column]
-	if n.prev = list.last; n.prev != nil {
+	n.cell, n.filed = cellOf(&n.free), x
+	if x.cells[n.cell.row] == nil {
+		x.cells[n.cell.row] = new([classes]bucket)
+	}
+	b := &x.cells[n.cell.row][n.cell.column]
+	if n.prev = b.last; n.prev != nil {
 		n.prev.next = n
+		b.most.Raise(&n.free)
 	} else {
-		list.first = n
+		b.first, b.most = n, n.free
 		x.rows |= 1 << n.cell.row
 		x.columns[n.cell.row] |= 1 << n.cell.column
 	}
-	list.last = n
+	b.last = n
 }
 
 func (x *index) remove(n *Node) {
-	list := &x.cells[n.cell.row][n.cell.column]
+	b := &x.cells[n.cell.row][n.cell.column]
 	if n.prev != nil {
 		n.prev.next = n.next
 	} else {
-		list.first = n.next
+		b.first = n.next
 	}
 	if n.next != nil {
 		n.next.prev = n.prev
 	} else {
-		list.last = n.prev
+		b.last = n.prev
 	}
-	n.prev, n.next, n.filed = nil, nil, false
-	if list.first == nil {
+	n.prev, n.next, n.filed = nil, nil, nil
+	if b.first == nil {
 		if x.columns[n.cell.row] &^= 1 << n.cell.column; x.columns[n.cell.row] == 0 {
 			x.rows &^= 1 << n.cell.row
 		}
 	}
 }
 
-// find returns one of the emptiest nodes that has room for the shape and is allowed; nil allows all.
-func (x *index) find(sh *shape, allowed func(*Node) bool) *Node {
-	for row := range downTo(x.rows, sh.cell.row) {
-		for column := range downTo(x.columns[row], sh.cell.column) {
-			for n := x.cells[row][column].first; n != nil; n = n.next {
-				if sh.need.FitsIn(&n.free) && (allowed == nil || allowed(n)) {
-					return n
-				}
+// find returns the first node that has room for the shape and is allowed, among the given cells:
+// from the emptiest down, or to pack, from the fullest up.
+func (x *index) find(sh *shape, cells *[classes]uint64, pack bool, allowed func(*Node) bool) *Node {
+	for rows := x.rows >> sh.cell.row << sh.cell.row; rows != 0; {
+		row := takeBit(&rows, pack)
+		for columns := x.columns[row] & cells[row] >> sh.cell.column << sh.cell.column; columns != 0; {
+			if n := x.cells[row][takeBit(&columns, pack)].find(&sh.need, allowed); n != nil {
+				return n
 			}
 		}
 	}
 	return nil
 }
 
-// downTo yields the set bits of a bitmap, from the highest to the given lowest.
-func downTo(bitmap uint64, lowest uint8) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for bitmap >>= lowest; bitmap != 0; {
-			top := bits.Len64(bitmap) - 1
-			if !yield(top + int(lowest)) {
-				return
-			}
-			bitmap &^= 1 << top
-		}
+func (b *bucket) find(need *res.Vector, allowed func(*Node) bool) *Node {
+	if !need.FitsIn(&b.most) {
+		return nil
 	}
+	var most res.Vector
+	for n := b.first; n != nil; n = n.next {
+		if need.FitsIn(&n.free) && (allowed == nil || allowed(n)) {
+			return n
+		}
+		most.Raise(&n.free)
+	}
+	b.most = most
+	return nil
+}
+
+// takeBit clears and returns a bitmap's lowest or highest bit.
+func takeBit(bitmap *uint64, lowest bool) int {
+	bit := bits.Len64(*bitmap) - 1
+	if lowest {
+		bit = bits.TrailingZeros64(*bitmap)
+	}
+	*bitmap &^= 1 << bit
+	return bit
 }

@@ -1,42 +1,109 @@
 package sched
 
-import "bobbin/internal/res"
+import (
+	"bobbin/internal/model"
+	"bobbin/internal/res"
+)
 
-// capped reports whether the queue has a maximum of its own. One that may use all that its parent
-// may is never named as the limit, since raising its setting would not help.
-func (q *Queue) capped() bool { return q.parent != nil && q.config.Maximum < 1 }
+// limit is what a bid would exceed, and whose that is. Its cause is WaitTurn if there is nothing.
+type limit struct {
+	cause  model.Cause
+	branch *branch
+}
+
+// limitOn is the one check of all limits: it stops grants, and it gives the reason.
+func (l *lane) limitOn(b *bid) limit {
+	leaf, need := b.account.leaf, &b.shape.need
+	if l.lending {
+		return limit{}
+	}
+	if leaf.NoShare || l.pool.label != "" && !leaf.queue.MayUse(l.pool.label) {
+		return limit{model.WaitNoShare, leaf}
+	}
+	if over := leaf.exceeded(need); over != nil {
+		return limit{model.WaitQueueLimit, over}
+	}
+	if b.ask.master && !leaf.admitsMaster(need) {
+		return limit{model.WaitMasterLimit, leaf}
+	}
+	if leaf.overUserLimit(b.account.tenant, &b.account.tenant.used) {
+		return limit{model.WaitUserLimit, leaf}
+	}
+	return limit{}
+}
 
 // room is how much more the queue's own maximum allows.
-func (q *Queue) room() res.Vector { return q.maximum.Minus(q.used) }
+func (b *branch) room() res.Vector { return b.Maximum.Minus(b.used) }
 
-// exceeded returns the lowest queue, from q up, whose maximum does not allow need; nil if all do.
-func (q *Queue) exceeded(need *res.Vector) *Queue {
-	for ; q != nil; q = q.parent {
-		if q.capped() && !need.FitsIn(new(q.room())) {
-			return q
+func (b *branch) allows(need *res.Vector) bool {
+	for i, amount := range need {
+		if amount > 0 && amount > b.Maximum[i]-b.used[i] && b.Maximum[i] < b.parent.Maximum[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// exceeded returns the lowest queue, from b up, whose maximum does not allow need; nil if all do.
+// One that may use all that its parent may is never named, since raising its setting would not help.
+func (b *branch) exceeded(need *res.Vector) *branch {
+	for ; b.parent != nil; b = b.parent {
+		if b.Capped && !b.allows(need) {
+			return b
 		}
 	}
 	return nil
 }
 
+func (b *branch) masterShare() float64 {
+	if own := b.config.Shares[b.lane.pool.label].MasterShare; own > 0 {
+		return own
+	}
+	return b.config.MasterShare
+}
+
 // masterLimit is how much of a leaf its AMs may hold. As in the Capacity Scheduler, it is a share
 // of the leaf's guarantee or, if that is more, of what the other queues leave it.
-func (s *Scheduler) masterLimit(leaf *Queue) res.Vector {
-	left := s.capacity.Minus(s.root.used).Plus(leaf.used)
-	usable := leaf.guaranteed.Max(leaf.maximum.Min(left))
-	return fraction(usable, leaf.config.MasterShare).RoundUp(s.smallest)
+func (b *branch) masterLimit() res.Vector {
+	l, share := b.lane, b.masterShare()
+	if share < 0 {
+		return b.Maximum
+	}
+	left := l.pool.capacity.Minus(l.root.used).Plus(b.used)
+	usable := b.Guaranteed.Max(b.Maximum.Min(left))
+	return fraction(usable, share).RoundUp(l.s.counted(l.s.config.MinAllocation))
 }
 
 // admitsMaster always admits the first AM, or a small queue could never run anything.
-func (s *Scheduler) admitsMaster(leaf *Queue, need *res.Vector) bool {
-	return leaf.masterUsed == res.Vector{} || need.FitsIn(new(s.masterLimit(leaf).Minus(leaf.masterUsed)))
+func (b *branch) admitsMaster(need *res.Vector) bool {
+	return b.masterUsed == res.Vector{} || b.masterShare() < 0 || need.FitsIn(new(b.masterLimit().Minus(b.masterUsed)))
 }
 
 // Headroom is how much more the consumer could be granted, if the free room were all in one place.
-func (s *Scheduler) Headroom(c *Consumer) res.Vector {
-	room := s.root.room()
-	for q := c.queue; q != nil; q = q.parent {
-		room = room.Min(q.room())
+// It counts the default partition, and those that the consumer has asked for.
+func (s *Scheduler) Headroom(c *Consumer) (total res.Vector) {
+	c.account(s.lanes[0])
+	for _, acc := range c.accounts {
+		if l := acc.leaf.lane; !l.lending {
+			l.settle()
+			total = total.Plus(acc.headroom())
+		}
+	}
+	return total
+}
+
+func (acc *account) headroom() res.Vector {
+	leaf := acc.leaf
+	l := leaf.lane
+	if leaf.NoShare {
+		return res.Vector{}
+	}
+	room := l.pool.capacity.Minus(l.root.used)
+	for b := leaf; b.parent != nil; b = b.parent {
+		room = room.Min(b.room())
+	}
+	if most := leaf.userCeiling(acc.tenant); most < 1 {
+		room = room.Min(fraction(l.pool.capacity, most).Minus(acc.tenant.used))
 	}
 	return room.Max(res.Vector{})
 }

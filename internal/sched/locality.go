@@ -2,107 +2,66 @@ package sched
 
 import (
 	"slices"
-	"strings"
 
 	"bobbin/internal/model"
 )
 
-// level is how closely a grant matched the places that its ask named.
-type level uint8
-
-const (
-	anywhere level = iota
-	onRack
-	onHost
-)
-
-// places is the host and rack rows of an ask. Its methods return by how many rows it grew.
-type places struct {
-	strict bool // no node but those named will do
-	byName map[string]*place
-	hosts  roster[*place]
-	racks  int // rack rows that may be fallen back to
+// placement is a node for a bid. The node is nil if there is none.
+type placement struct {
+	node  *Node
+	level level
 }
 
-type place struct {
-	name   string
-	count  int32
-	strict bool
-	seat   seat[*place]
+// smallRack is as many nodes as it pays to read one by one. Past that, the index answers sooner.
+const smallRack = 128
+
+// waits returns until when an ask holds out for its hosts, and for its racks. It does not wait for
+// a place where there is no node.
+func (l *lane) waits(a *ask) (hosts, racks model.Time) {
+	exists := func(lists map[string][]*Node, named roster[*place]) bool {
+		return slices.ContainsFunc(named, func(p *seat[*place]) bool { return lists[p.owner.name] != nil })
+	}
+	config := &l.s.config.Locality
+	switch {
+	case a.places.empty() || l.s.now >= a.since.Add(config.HostWait+config.RackWait):
+		return 0, 0
+	case exists(l.s.hosts, a.places.hosts):
+		hosts = a.since.Add(config.HostWait)
+		return hosts, hosts.Add(config.RackWait)
+	case exists(l.s.racks, a.places.racks):
+		return 0, a.since.Add(config.RackWait)
+	}
+	return 0, 0
 }
 
-func (p *places) empty() bool { return len(p.byName) == 0 }
+// reach is the loosest level that an ask accepts now.
+func (l *lane) reach(a *ask) level {
+	hosts, racks := l.waits(a)
+	switch {
+	case l.s.now >= racks && !a.places.strict:
+		return anywhere
+	case l.s.now >= hosts && len(a.places.racks) > 0:
+		return onRack
+	}
+	return onHost
+}
 
-func (p *places) has(name string) bool { return p.byName[name] != nil }
-
-func (p *places) set(name string, count int32, strict bool) (grown int) {
-	isRack := strings.HasPrefix(name, "/")
-	if old := p.byName[name]; old != nil {
-		delete(p.byName, name)
-		p.hosts.set(&old.seat, false)
-		if isRack && !old.strict {
-			p.racks--
+// nextChange is when the ask's next wait ends, or zero.
+func (l *lane) nextChange(a *ask) (next model.Time) {
+	hosts, racks := l.waits(a)
+	for _, end := range []model.Time{hosts, racks, a.restUntil} {
+		if end > l.s.now && (next == 0 || end < next) {
+			next = end
 		}
-		grown--
 	}
-	if count == 0 {
-		return grown
-	}
-	if p.byName == nil {
-		p.byName = map[string]*place{}
-	}
-	row := &place{name: name, count: count, strict: strict}
-	row.seat.owner, p.byName[name] = row, row
-	p.hosts.set(&row.seat, !isRack)
-	if isRack && !strict {
-		p.racks++
-	}
-	return grown + 1
+	return next
 }
 
-func (p *places) consume(n *Node, l level) (grown int) {
-	if l == onHost {
-		grown += p.decrement(n.ID.Host)
+// levelOf returns the best level at which the rows admit the node, waits aside.
+func (p *places) levelOf(n *Node) (at level, admitted bool) {
+	if p.empty() {
+		return anywhere, !p.strict
 	}
-	if l != anywhere {
-		grown += p.decrement(n.Rack)
-	}
-	return grown
-}
-
-func (p *places) decrement(name string) (grown int) {
-	row := p.byName[name]
-	if row == nil {
-		return 0
-	}
-	if row.count--; row.count > 0 {
-		return 0
-	}
-	return p.set(name, 0, false)
-}
-
-// restore undoes consume. A rack row that a host grant used up is not brought back, as
-// whether it was strict is no longer known.
-func (p *places) restore(n *Node, l level) (grown int) {
-	if l == onHost {
-		grown += p.increment(n.ID.Host)
-	}
-	if l == onRack || l == onHost && p.has(n.Rack) {
-		grown += p.increment(n.Rack)
-	}
-	return grown
-}
-
-func (p *places) increment(name string) (grown int) {
-	if row := p.byName[name]; row != nil {
-		row.count = min(row.count, maxCount-1) + 1
-		return 0
-	}
-	return p.set(name, 1, false)
-}
-
-// levelOf returns the best level at which the rows admit the node.
-func (p *places) levelOf(n *Node) (l level, admitted bool) {
 	if p.has(n.ID.Host) {
 		return onHost, true
 	}
@@ -113,48 +72,88 @@ func (p *places) levelOf(n *Node) (l level, admitted bool) {
 }
 
 func (c *Consumer) blacklisted(n *Node) bool {
+	if len(c.blacklist) == 0 {
+		return false
+	}
 	_, host := c.blacklist[n.ID.Host]
 	_, rack := c.blacklist[n.Rack]
 	return host || rack
 }
 
-// place finds a node with room for the ask: on a named host, else on a named rack, else anywhere.
-func (s *Scheduler) place(a *ask) (*Node, level) {
-	switch {
-	case a.shape.blocked:
-		return nil, anywhere
-	case a.places.empty() && !a.places.strict && len(a.consumer.blacklist)+len(a.avoid) == 0:
-		return s.index.find(a.shape, nil), anywhere
-	case len(a.avoid) > 0:
-		if n, l := s.placeAvoiding(a, a.avoid); n != nil {
-			return n, l
-		}
-	}
-	return s.placeAvoiding(a, nil)
+// admits reports whether the bid would take the node now, room aside, and at which level.
+func (l *lane) admits(b *bid, n *Node) (level, bool) {
+	at, admitted := b.ask.places.levelOf(n)
+	return at, admitted && !n.suspended && !b.ask.consumer.blacklisted(n) && at >= l.reach(b.ask)
 }
 
-func (s *Scheduler) placeAvoiding(a *ask, avoid []model.NodeID) (*Node, level) {
-	usable := func(n *Node) bool { return !a.consumer.blacklisted(n) && !slices.Contains(avoid, n.ID) }
-	for _, host := range a.places.hosts {
-		for _, n := range s.byHost[host.owner.name] {
-			if n.filed && a.shape.need.FitsIn(&n.free) && usable(n) {
-				return n, onHost
+// place finds a node with room for the bid: on a named host, else on a named rack, else anywhere.
+func (l *lane) place(b *bid, p pass) placement {
+	a := b.ask
+	switch {
+	case b.shape.blocked[p]:
+		return placement{}
+	case a.places.empty() && !a.places.strict && len(a.consumer.blacklist)+len(a.avoid) == 0:
+		n := l.pool.find(b.shape, p, b.account.leaf.config.Pack, nil)
+		if n == nil {
+			l.setBlockedIn(p, b.shape, true)
+		}
+		return placement{node: n}
+	}
+	// What it would rather not have is tried only if nothing else is left, and never in the choosy pass.
+	where := l.placeAmong(b, p, func(n *Node) bool { return !n.strained && !slices.Contains(a.avoid, n.ID) })
+	if where.node == nil && p == anyNode && (len(a.avoid) > 0 || l.pool.strained.rows != 0) {
+		where = l.placeAmong(b, p, func(*Node) bool { return true })
+	}
+	return where
+}
+
+func (l *lane) placeAmong(b *bid, p pass, liked func(*Node) bool) placement {
+	a, sh, pack := b.ask, b.shape, b.account.leaf.config.Pack
+	usable := func(n *Node) bool {
+		return n.pool == l.pool && sh.need.FitsIn(&n.free) && !n.suspended && (p == anyNode || n.suits(sh)) && liked(n) && !a.consumer.blacklisted(n)
+	}
+	at := func(wanted level) func(*Node) bool {
+		return func(n *Node) bool {
+			level, admitted := a.places.levelOf(n)
+			return admitted && level == wanted && usable(n)
+		}
+	}
+	if n := bestListed(l.s.hosts, a.places.hosts, pack, usable); n != nil {
+		return placement{n, onHost}
+	}
+	reach := l.reach(a)
+	if reach <= onRack && len(a.places.racks) > 0 {
+		var n *Node
+		if slices.ContainsFunc(a.places.racks, func(rack *seat[*place]) bool { return len(l.s.racks[rack.owner.name]) > smallRack }) {
+			n = l.pool.find(sh, p, pack, at(onRack))
+		} else {
+			n = bestListed(l.s.racks, a.places.racks, pack, usable)
+		}
+		if n != nil {
+			return placement{n, onRack}
+		}
+	}
+	if reach != anywhere {
+		return placement{}
+	}
+	return placement{l.pool.find(sh, p, pack, at(anywhere)), anywhere}
+}
+
+// namesCompared bounds the work for an ask that names thousands of hosts, as MapReduce's do: once
+// so many have been read, the best so far will do.
+const namesCompared = 32
+
+// bestListed returns the usable node at the named places that the index would have come to first.
+func bestListed(lists map[string][]*Node, named roster[*place], pack bool, usable func(*Node) bool) (best *Node) {
+	for i, place := range named {
+		if best != nil && i >= namesCompared {
+			break
+		}
+		for _, n := range lists[place.owner.name] {
+			if usable(n) && (best == nil || n.precedes(best, pack)) {
+				best = n
 			}
 		}
 	}
-	at := func(wanted level) *Node {
-		return s.index.find(a.shape, func(n *Node) bool {
-			l, admitted := a.places.levelOf(n)
-			return admitted && l == wanted && usable(n)
-		})
-	}
-	if a.places.racks > 0 {
-		if n := at(onRack); n != nil {
-			return n, onRack
-		}
-	}
-	if a.places.strict {
-		return nil, anywhere
-	}
-	return at(anywhere), anywhere
+	return best
 }

@@ -9,63 +9,181 @@ import (
 
 // Node is a machine that takes work. The exported fields are for reading.
 type Node struct {
-	free       res.Vector // negative where adopted work exceeds the capacity
+	free       res.Vector // less what is claimed; negative where more is held or claimed than it has
 	prev, next *Node      // in its cell of the index
+	filed      *index     // nil while it is suspended
+	turn       uint64     // when it was filed, among the nodes of its pool
 	cell       cell
-	filed      bool // false while it is suspended
 	grown      bool
+	suspended  bool
+	strained   bool
+	pool       *pool
 
-	Used  res.Vector
-	Owner any
+	holdings    []*Holding
+	claims      []*claim
+	lastRelease model.Time
+
+	Used, Capacity res.Vector
+	masterUsed     res.Vector
+	Label          string
+	Owner          any
 	*model.Node
+	seat, poolSeat seat[*Node]
 }
 
-// AddNode adds an empty node.
-func (s *Scheduler) AddNode(info *model.Node, owner any) *Node {
-	n := &Node{Node: info, Owner: owner, free: info.Capacity}
-	s.byHost[n.ID.Host] = append(s.byHost[n.ID.Host], n)
-	s.capacity.Add(&n.Capacity)
-	s.Resume(n)
-	s.resized = true
+// Holdings is what runs on the node, in no useful order. It is valid until the next change.
+func (n *Node) Holdings() []*Holding { return n.holdings }
+
+// Suspended reports whether the node gets no new grants.
+func (n *Node) Suspended() bool { return n.suspended }
+
+// Strained reports whether the node gets grants only when no other has room.
+func (n *Node) Strained() bool { return n.strained }
+
+// AddNode adds an empty node to a partition that has been declared.
+func (s *Scheduler) AddNode(info *model.Node, capacity res.Vector, label string, owner any) *Node {
+	n := &Node{Node: info, Owner: owner, Label: label, Capacity: capacity, free: capacity}
+	n.seat.owner, n.poolSeat.owner = n, n
+	s.nodes.set(&n.seat, true)
+	s.hosts[n.ID.Host], s.racks[n.Rack] = append(s.hosts[n.ID.Host], n), append(s.racks[n.Rack], n)
+	s.enterPool(n)
+	s.placesChanged()
 	return n
 }
 
 // RemoveNode removes a node on which nothing is held.
 func (s *Scheduler) RemoveNode(n *Node) {
-	if n.Used != (res.Vector{}) {
+	if len(n.holdings) > 0 {
 		panic("node " + n.ID.String() + ": removing it while it holds " + n.Used.String())
 	}
-	host := n.ID.Host
-	if s.byHost[host] = slices.DeleteFunc(s.byHost[host], func(m *Node) bool { return m == n }); len(s.byHost[host]) == 0 {
-		delete(s.byHost, host)
-	}
-	s.capacity.Sub(&n.Capacity)
-	s.Suspend(n)
-	s.resized = true
+	s.leavePool(n)
+	s.nodes.set(&n.seat, false)
+	unlist(s.hosts, n.ID.Host, n)
+	unlist(s.racks, n.Rack, n)
+	s.placesChanged()
 }
 
-// Suspend stops new grants on a node. What it holds, and its part in the cluster's size, stay.
-func (s *Scheduler) Suspend(n *Node) {
-	if n.filed {
-		s.index.remove(n)
+func unlist(lists map[string][]*Node, name string, n *Node) {
+	if lists[name] = slices.DeleteFunc(lists[name], func(m *Node) bool { return m == n }); len(lists[name]) == 0 {
+		delete(lists, name)
 	}
 }
 
-// Suspended reports whether the node gets no new grants.
-func (n *Node) Suspended() bool { return !n.filed }
-
-// Resume undoes Suspend.
-func (s *Scheduler) Resume(n *Node) {
-	if !n.filed {
-		s.index.file(n)
-		s.noteGrown(n)
+// placesChanged follows the coming or going of a host, which asks of any partition may be waiting for.
+func (s *Scheduler) placesChanged() {
+	for _, l := range s.lanes {
+		l.widened = true
 	}
 }
 
-// refile follows a change of a node's free room.
-func (s *Scheduler) refile(n *Node) {
-	if n.filed {
-		s.index.remove(n)
-		s.index.file(n)
+// Redescribe follows a node's registering again, perhaps in another rack.
+func (s *Scheduler) Redescribe(n *Node, info *model.Node) {
+	unlist(s.racks, n.Rack, n)
+	n.Node, s.racks[info.Rack] = info, append(s.racks[info.Rack], n)
+	n.pool.generation++
+	s.placesChanged()
+}
+
+// Reshape gives a node a new size and partition. What it holds stays, even if that no longer fits.
+func (s *Scheduler) Reshape(n *Node, capacity res.Vector, label string) {
+	if capacity == n.Capacity && label == n.Label {
+		return
+	}
+	s.leavePool(n)
+	n.Capacity, n.Label, n.free = capacity, label, capacity.Minus(n.Used)
+	s.enterPool(n)
+}
+
+func (s *Scheduler) enterPool(n *Node) {
+	n.pool = s.pools[n.Label]
+	n.pool.nodes.set(&n.poolSeat, true)
+	n.pool.capacity.Add(&n.Capacity)
+	n.pool.changed(func(l *lane) { l.resized = true })
+	for _, h := range n.holdings {
+		h.enter()
+	}
+	n.refile()
+}
+
+func (s *Scheduler) leavePool(n *Node) {
+	n.dropClaims()
+	for _, h := range n.holdings {
+		h.leave()
+	}
+	n.unfile()
+	n.pool.nodes.set(&n.poolSeat, false)
+	n.pool.capacity.Sub(&n.Capacity)
+	n.pool.generation++
+	n.pool.changed(func(l *lane) { l.resized = true })
+	n.grown = false
+}
+
+// SetCondition says whether a node gets no new grants, or only those that fit nowhere else. What it
+// holds, and its part in the cluster's size, stay.
+func (s *Scheduler) SetCondition(n *Node, suspended, strained bool) {
+	if suspended == n.suspended && strained == n.strained {
+		return
+	}
+	if suspended {
+		n.dropClaims()
+		n.pool.generation++
+	}
+	n.suspended, n.strained = suspended, strained
+	n.refile()
+	n.pool.changed(func(l *lane) { l.widened = true })
+}
+
+func (n *Node) unfile() {
+	if n.filed != nil {
+		n.filed.remove(n)
+	}
+}
+
+// refile follows a change of a node's free room or condition.
+func (n *Node) refile() {
+	n.unfile()
+	n.pool.filings++
+	n.turn = n.pool.filings
+	switch {
+	case n.suspended:
+	case n.strained:
+		n.pool.strained.file(n)
+	default:
+		n.pool.healthy.file(n)
+	}
+}
+
+// precedes reports whether the index would come to n before m.
+func (n *Node) precedes(m *Node, pack bool) bool {
+	switch {
+	case n.strained != m.strained:
+		return m.strained
+	case n.cell.row != m.cell.row:
+		return n.cell.row < m.cell.row == pack
+	case n.cell.column != m.cell.column:
+		return n.cell.column < m.cell.column == pack
+	}
+	return n.turn < m.turn
+}
+
+// take lessens a node's free room. That can tip it into matching shapes that it did not match before.
+func (n *Node) take(amount *res.Vector) {
+	was := n.pool.leansOf(n.cell)
+	n.free.Sub(amount)
+	n.refile()
+	if n.pool.leansOf(n.cell)&^was != 0 {
+		n.pool.changed(func(l *lane) { l.reconsider(n) })
+	}
+}
+
+func (n *Node) give(amount *res.Vector) {
+	n.free.Add(amount)
+	n.refile()
+	if !n.grown {
+		n.grown = true
+		n.pool.own.grown = append(n.pool.own.grown, n)
+	}
+	if lent := n.pool.lent; lent != nil {
+		lent.widened = true
 	}
 }

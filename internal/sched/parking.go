@@ -7,157 +7,165 @@ import (
 	"bobbin/internal/res"
 )
 
-// lot holds the asks that one check has stopped. Being in it is the ask's recorded reason.
+// lot holds the bids that one limit has stopped.
 type lot struct {
-	cause model.Cause
-	queue *Queue // whose limit it is
-	asks  roster[*ask]
-	least res.Vector // no ask in it needs less, so one test can show that none would pass
+	bids  roster[*bid]
+	least res.Vector // no bid in it needs less, so one test can show that none would pass
 }
 
-func (a *ask) park(l *lot) {
-	if len(l.asks) == 0 {
-		l.least = a.shape.need
+func (b *bid) park(l *lot) {
+	b.leaveLots()
+	if len(l.bids) == 0 {
+		l.least = b.shape.need
 	}
-	l.least = l.least.Min(a.shape.need)
-	a.parked = l
-	l.asks.set(&a.parkedSeat, true)
-	a.consumer.readyAsks.set(&a.rank, false)
-	a.consumer.requeue()
+	l.least, b.parked = l.least.Min(b.shape.need), l
+	l.bids.set(&b.parkedSeat, true)
+	b.sit()
 }
 
-func (a *ask) leaveLot() {
-	if a.parked != nil {
-		a.parked.asks.set(&a.parkedSeat, false)
-		a.parked = nil
-	}
-}
-
-// unpark leaves the caller to requeue the consumer.
-func (a *ask) unpark() {
-	if a.parked != nil {
-		a.leaveLot()
-		a.consumer.readyAsks.set(&a.rank, true)
-	}
-}
-
-// release unparks the asks whose need now passes.
+// release puts back in line the bids whose need now passes; nil passes all.
 func (l *lot) release(passes func(need *res.Vector) bool) {
-	if len(l.asks) == 0 || !passes(&l.least) {
+	if len(l.bids) == 0 || passes != nil && !passes(&l.least) {
 		return
 	}
-	for _, seat := range slices.Backward(l.asks) {
-		if a := seat.owner; passes(&a.shape.need) {
-			a.unpark()
-			a.consumer.requeue()
+	for _, seat := range slices.Backward(l.bids) {
+		if b := seat.owner; passes == nil || passes(&b.shape.need) {
+			b.stand()
 		}
 	}
 }
 
-// retry unparks all of a consumer's asks, after a change of its own that may let them pass.
-func (s *Scheduler) retry(c *Consumer) {
-	for _, seat := range c.wanting {
-		seat.owner.unpark()
-	}
-	c.requeue()
-}
-
-func (s *Scheduler) parkForRoom(a *ask) {
-	sh := a.shape
-	if s.probe(sh) {
-		s.stalled.set(&sh.stalledSeat, true)
-		a.park(&sh.picky)
-		return
-	}
-	a.park(&sh.noRoom)
-	// On a full cluster the last hole has just gone, and no other shape fits either. Learning that
-	// now ends the round without parking, and later waking, every ask in every queue.
-	if !s.probed {
-		s.probed = true
-		for _, seat := range slices.Backward(s.open) {
-			s.probe(seat.owner)
-		}
-	}
-}
-
-// probe reports whether the shape fits on any node, and blocks it if not.
-func (s *Scheduler) probe(sh *shape) bool {
-	if !sh.blocked && s.index.find(sh, nil) == nil {
-		sh.blocked = true
-		s.open.set(&sh.openSeat, false)
-		s.stalled.set(&sh.stalledSeat, true)
-	}
-	return !sh.blocked
-}
-
-func (s *Scheduler) parkForQueue(a *ask, q *Queue) {
-	s.limited.set(&q.limitedSeat, true)
-	if s.smallest.FitsIn(new(q.room())) {
-		q.overLimit.cause, q.overLimit.queue = model.WaitQueueLimit, q
-		a.park(&q.overLimit)
-		return
-	}
-	q.full = true
-	q.requeue()
-}
-
-func (s *Scheduler) parkForMasters(a *ask, leaf *Queue) {
-	s.limited.set(&leaf.limitedSeat, true)
-	leaf.overMasters.cause, leaf.overMasters.queue = model.WaitMasterLimit, leaf
-	a.park(&leaf.overMasters)
-}
-
-func (s *Scheduler) noteGrown(n *Node) {
-	if !n.grown {
-		n.grown = true
-		s.grown = append(s.grown, n)
-	}
-}
-
-// wake unparks what the changes since the last call may let through. Doing it once for all of them
-// is what makes a burst of releases or registrations cheap.
-func (s *Scheduler) wake() {
-	if s.resized {
-		s.resize()
-	}
-	if s.resized || s.loosened {
-		s.wakeLimited()
-	}
-	if len(s.grown) > 0 {
-		s.wakeStalled()
-	}
-	s.resized, s.loosened = false, false
-}
-
-func (s *Scheduler) wakeLimited() {
-	for _, seat := range slices.Backward(s.limited) {
-		q := seat.owner
-		room := q.room()
-		if q.full && s.smallest.FitsIn(&room) {
-			q.full = false
+// stop parks a bid that a limit does not allow, and reports whether it did.
+func (l *lane) stop(b *bid) bool {
+	switch limit := l.limitOn(b); limit.cause {
+	case model.WaitTurn:
+		return false
+	case model.WaitMasterLimit:
+		l.masterLimited.set(&limit.branch.masterSeat, true)
+		b.park(&limit.branch.overMasters)
+	case model.WaitUserLimit:
+		limit.branch.overUsers.set(&b.account.tenant.overSeat, true)
+		b.park(&b.account.tenant.over)
+	default:
+		// A queue at its maximum steps out as a whole, so that a release need not wake each of its asks.
+		if q := limit.branch; limit.cause == model.WaitQueueLimit && !q.allows(&l.smallest) {
+			q.full = true
 			q.requeue()
+		} else {
+			b.park(&q.overLimit)
 		}
-		q.overLimit.release(func(need *res.Vector) bool { return need.FitsIn(&room) })
-		q.overMasters.release(func(need *res.Vector) bool { return s.admitsMaster(q, need) })
-		s.limited.set(seat, q.full || len(q.overLimit.asks)+len(q.overMasters.asks) > 0)
+	}
+	return true
+}
+
+// setAside hides a bid from a pass, and the one before it, until something happens that could place it.
+// It keeps its claim to be the head unless it is hopeless.
+func (l *lane) setAside(b *bid, p pass, hopeless bool) {
+	b.rank.wants[choosy], b.rank.wants[p] = mask{}, mask{}
+	b.asideUntil = l.nextChange(b.ask)
+	l.aside.set(&b.asideSeat, true)
+	if hopeless {
+		b.sit()
 	}
 }
 
-func (s *Scheduler) wakeStalled() {
-	all := func(*res.Vector) bool { return true }
-	for _, seat := range slices.Backward(s.stalled) {
-		sh := seat.owner
-		if slices.ContainsFunc(s.grown, func(n *Node) bool { return n.filed && sh.need.FitsIn(&n.free) }) {
-			sh.blocked, s.probed = false, false
-			s.open.set(&sh.openSeat, true)
-			s.stalled.set(seat, false)
-			sh.noRoom.release(all)
-			sh.picky.release(all)
-		}
+func (b *branch) noteLoosened() {
+	if b.full || len(b.overLimit.bids)+len(b.overUsers) > 0 {
+		b.lane.loosened.set(&b.loosenedSeat, true)
 	}
-	for _, n := range s.grown {
+}
+
+// settle brings a lane's limits up to date with its pool and queues.
+func (l *lane) settle() {
+	if l.resized {
+		l.resize()
+		l.widened, l.released = true, true
+	}
+}
+
+// wake puts back in line what the changes since the last call may let through. Doing it once for
+// all of them is what makes a burst of releases or registrations cheap.
+func (l *lane) wake() {
+	l.wakeLimited()
+	l.wakeShapes()
+	l.wakeAside()
+	for _, n := range l.grown {
 		n.grown = false
 	}
-	clear(s.grown)
-	s.grown = s.grown[:0]
+	clear(l.grown)
+	l.grown, l.widened, l.released, l.reclaimed = l.grown[:0], false, false, false
+}
+
+func (l *lane) wakeLimited() {
+	for len(l.loosened) > 0 {
+		b := l.loosened[0].owner
+		l.loosened.set(&b.loosenedSeat, false)
+		if b.full && (!b.Capped || b.allows(&l.smallest)) {
+			b.full = false
+			b.requeue()
+		}
+		b.overLimit.release(func(need *res.Vector) bool { return !b.NoShare && (!b.Capped || b.allows(need)) })
+		b.wakeUsers()
+	}
+	if !l.released {
+		return
+	}
+	for _, seat := range slices.Backward(l.masterLimited) { // an AM limit grows with any queue's releases
+		leaf := seat.owner
+		leaf.overMasters.release(leaf.admitsMaster)
+		l.masterLimited.set(seat, len(leaf.overMasters.bids) > 0)
+	}
+}
+
+// fewNodes is as many as it pays to test one by one. Past that, the index answers sooner.
+const fewNodes = 16
+
+func (l *lane) mayFitGrown(sh *shape) bool {
+	return len(l.grown) > fewNodes || slices.ContainsFunc(l.grown, func(n *Node) bool { return sh.need.FitsIn(&n.free) })
+}
+
+func (l *lane) wakeShapes() {
+	if len(l.grown) == 0 && !l.widened {
+		return
+	}
+	for _, seat := range slices.Backward(l.blocked) {
+		if l.widened || l.mayFitGrown(seat.owner) {
+			l.setBlocked(seat.owner, false)
+		}
+	}
+}
+
+func (l *lane) wakeAside() {
+	for _, seat := range slices.Backward(l.aside) {
+		b := seat.owner
+		if l.widened || b.asideUntil != 0 && l.s.now >= b.asideUntil || len(l.grown) > 0 && l.mayPlaceOnGrown(b) {
+			b.stand()
+		}
+	}
+}
+
+func (l *lane) mayPlaceOnGrown(b *bid) bool {
+	if l.reach(b.ask) != onHost {
+		return l.mayFitGrown(b.shape)
+	}
+	return slices.ContainsFunc(b.ask.places.hosts, func(host *seat[*place]) bool {
+		return slices.ContainsFunc(l.s.hosts[host.owner.name], func(n *Node) bool { return b.shape.need.FitsIn(&n.free) })
+	})
+}
+
+// reconsider reopens the choosy pass, in the midst of a round, for what a node has come to match.
+func (l *lane) reconsider(n *Node) {
+	suits := func(sh *shape) bool { return sh.lean != even && sh.need.FitsIn(&n.free) && n.suits(sh) }
+	for _, seat := range slices.Backward(l.blocked) {
+		if sh := seat.owner; sh.blocked[choosy] && suits(sh) {
+			l.setBlockedIn(choosy, sh, false)
+		}
+	}
+	for _, seat := range slices.Backward(l.aside) {
+		if b := seat.owner; suits(b.shape) {
+			if _, admitted := l.admits(b, n); admitted {
+				b.stand()
+			}
+		}
+	}
 }

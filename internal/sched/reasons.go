@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"bobbin/internal/model"
-	"bobbin/internal/res"
+	"bobbin/internal/queues"
 )
 
 // Waits returns the consumer's first waiting asks, in the order in which they would be served.
 func (s *Scheduler) Waits(c *Consumer, most int) []model.Wait {
 	var waits []model.Wait
 	for _, a := range c.firstWanting(most) {
-		waits = append(waits, s.waitOf(a))
+		w, _ := s.waitOf(a)
+		waits = append(waits, w)
 	}
 	return waits
 }
@@ -31,116 +32,114 @@ func (c *Consumer) firstWanting(most int) []*ask {
 	return first
 }
 
-// waitOf reads the reason that was recorded for the ask, its shape or one of its queues.
-func (s *Scheduler) waitOf(a *ask) model.Wait {
-	w := model.Wait{AskKey: a.key, Count: int(a.count), Size: a.size, Master: a.master, Since: a.since}
-	limit := a.consumer.queue
-	for limit != nil && !limit.full {
-		limit = limit.parent
+// waitOf gives the reason in the first partition that could ever serve the ask, and the bid there.
+func (s *Scheduler) waitOf(a *ask) (w model.Wait, about *bid) {
+	base := model.Wait{AskKey: a.key, Count: int(a.count), Size: a.allotment.Asked, Master: a.master, Since: a.since, MemoryOnly: !s.config.CountCPU}
+	if w = base; len(a.partitions) > 0 {
+		w.Cause, w.Label = model.WaitNoLabelled, a.partitions[0]
+	}
+	for i := range a.bids {
+		b := &a.bids[i]
+		if b.lane.lending {
+			break
+		}
+		here := b.lane.waitOf(b, base)
+		barren := here.Cause == model.WaitNoShare || here.Cause == model.WaitNoLabelled
+		if i == 0 || !barren {
+			w, about = here, b
+		}
+		if !barren {
+			break
+		}
 	}
 	switch {
-	case len(s.byHost) == 0:
+	case len(s.nodes) == 0:
 		w.Cause = model.WaitNoNodes
+	case a.consumer.held:
+		w.Cause = model.WaitRunningLimit
 	case a.consumer.paused():
 		w.Cause = model.WaitUncollected
-	case limit != nil:
-		w.Cause = model.WaitQueueLimit
-	case a.parked != nil:
-		w.Cause, limit = a.parked.cause, a.parked.queue
-	case a.shape.blocked:
-		w.Cause = model.WaitNoRoom
 	}
-	switch w.Cause {
-	case model.WaitQueueLimit:
-		w.Queue, w.Limit, w.Used, w.Key = limit.Path, limit.maximum, limit.used, model.CapacityKey(limit.Path, "maximum-capacity")
-	case model.WaitMasterLimit:
-		w.Queue, w.Limit, w.Used, w.Key = limit.Path, s.masterLimit(limit), limit.masterUsed, limit.config.MasterShareKey
+	return w, about
+}
+
+func (l *lane) waitOf(b *bid, w model.Wait) model.Wait {
+	l.settle()
+	w.Label = l.pool.label
+	limit := l.limitOn(b)
+	_, racks := l.waits(b.ask)
+	preemption := slices.IndexFunc(b.ask.claims, func(c *claim) bool { return c.preempting })
+	switch {
+	case len(l.pool.nodes) == 0 && limit.cause != model.WaitNoShare:
+		w.Cause = model.WaitNoLabelled
+	case preemption >= 0:
+		c := b.ask.claims[preemption]
+		w.Cause, w.Node, w.Until = model.WaitPreemption, c.node.ID, c.since.Add(l.s.config.Preemption.Notice)
+	case limit.cause != model.WaitTurn:
+		limit.describe(&w, b)
+	case b.shape.blocked[anyNode] || l.pool.find(b.shape, anyNode, false, nil) == nil:
+		if w.Cause = model.WaitNoRoom; len(b.ask.claims) > 0 {
+			w.Node = b.ask.claims[0].node.ID
+		}
+		if l.root.heldByMasters() && l.root.holdings > 1 && !l.mayGather(b) && l.fitsEmpty(b) {
+			describeDeadlock(&w, b, l.root)
+		}
+	case b.asideSeat.at != 0 && l.s.now < racks:
+		w.Cause, w.Until = model.WaitLocality, racks
+	case b.asideSeat.at != 0:
+		w.Cause = model.WaitPlacement
 	}
-	w.MemoryOnly = !s.countCPU
 	return w
+}
+
+func (l *lane) fitsEmpty(b *bid) bool {
+	return slices.ContainsFunc(l.pool.nodes, func(n *seat[*Node]) bool { return b.shape.need.FitsIn(&n.owner.Capacity) })
+}
+
+func (b *branch) heldByMasters() bool { return b.holdings > 0 && b.used == b.masterUsed }
+
+func (limit limit) describe(w *model.Wait, b *bid) {
+	q, l, t := limit.branch, b.lane, b.account.tenant
+	key := func(setting queues.Setting) string {
+		return queues.Key(l.s.config.Dialect, q.queue.Path, l.pool.label, setting)
+	}
+	w.Cause, w.Queue = limit.cause, q.queue.Path
+	switch limit.cause {
+	case model.WaitNoShare:
+		w.Key = key(queues.Share)
+	case model.WaitQueueLimit:
+		w.Limit, w.Used, w.Key = q.Maximum, q.used, key(queues.Maximum)
+		if q.heldByMasters() && q.holdings > 1 {
+			describeDeadlock(w, b, q)
+		}
+	case model.WaitMasterLimit:
+		w.Limit, w.Used, w.Key = q.masterLimit(), q.masterUsed, q.config.MasterShareKey
+	default:
+		most := q.userLimit(t)
+		w.User, w.Limit, w.Used, w.Key = t.name, fraction(l.pool.capacity, most), t.used, key(queues.UserFactor)
+		if most < q.userCeiling(t) {
+			w.Key = key(queues.UserLeast)
+		}
+	}
+}
+
+// describeDeadlock applies to workers only: an AM that waits for other AMs is in no deadlock of its own.
+func describeDeadlock(w *model.Wait, b *bid, q *branch) {
+	if !b.ask.master {
+		w.Cause, w.Queue, w.Used, w.Key = model.WaitDeadlock, q.queue.Path, q.used, b.account.leaf.config.MasterShareKey
+	}
 }
 
 // Explain returns the same waits with a census of the nodes for each. It reads every node.
 func (s *Scheduler) Explain(c *Consumer, most int) []model.Explanation {
 	var all []model.Explanation
 	for _, a := range c.firstWanting(most) {
-		all = append(all, s.explain(a))
+		w, b := s.waitOf(a)
+		e := model.Explanation{Wait: w}
+		if b != nil {
+			b.takeCensus(&e)
+		}
+		all = append(all, e)
 	}
 	return all
-}
-
-func (s *Scheduler) explain(a *ask) model.Explanation {
-	e := model.Explanation{Wait: s.waitOf(a)}
-	allowed := s.allowance(a)
-	var census [model.Obstacles]model.NodeCount
-	s.index.find(&shape{}, func(n *Node) bool {
-		obstacle := obstacleOf(a, n)
-		count(&census[obstacle], obstacle, n)
-		if obstacle >= model.NodeIsTooSmall {
-			if offer := s.offer(a, n.free.Min(allowed)); offer[res.Memory] > e.StartsNow[res.Memory] {
-				e.StartsNow = offer
-			}
-		}
-		return false
-	})
-	e.Nodes = slices.DeleteFunc(census[:], func(c model.NodeCount) bool { return c.Count == 0 })
-	if e.StartsNow == a.size || e.Cause == model.WaitUncollected {
-		e.StartsNow = res.Vector{}
-	}
-	return e
-}
-
-// allowance is the most that the queues' limits would let the ask have.
-func (s *Scheduler) allowance(a *ask) res.Vector {
-	leaf := a.consumer.queue
-	allowed := a.size.Min(s.Headroom(a.consumer))
-	if a.master && leaf.masterUsed != (res.Vector{}) {
-		allowed = allowed.Min(s.masterLimit(leaf).Minus(leaf.masterUsed))
-	}
-	return allowed
-}
-
-// offer is the largest size within room that could be asked for, or zero.
-func (s *Scheduler) offer(a *ask, room res.Vector) res.Vector {
-	if !s.smallest.FitsIn(&room) {
-		return res.Vector{}
-	}
-	size := a.size
-	for i, step := range s.smallest {
-		if step > 0 && room[i] < size[i] {
-			size[i] = room[i] / step * step
-		}
-	}
-	return size
-}
-
-func obstacleOf(a *ask, n *Node) model.Obstacle {
-	need := &a.shape.need
-	_, admitted := a.places.levelOf(n)
-	switch {
-	case a.consumer.blacklisted(n):
-		return model.NodeIsBlacklisted
-	case !admitted:
-		return model.NodeIsNotNamed
-	case !need.FitsIn(&n.Capacity):
-		return model.NodeIsTooSmall
-	case need[res.Memory] > n.free[res.Memory]:
-		return model.NodeLacksMemory
-	case !need.FitsIn(&n.free):
-		return model.NodeLacksCPU
-	}
-	return model.NodeHasRoom
-}
-
-func count(c *model.NodeCount, obstacle model.Obstacle, n *Node) {
-	room, scarce := n.free.Max(res.Vector{}), res.Memory
-	switch obstacle {
-	case model.NodeIsTooSmall:
-		room = n.Capacity
-	case model.NodeLacksCPU:
-		scarce = res.CPU
-	}
-	if c.Count++; c.Count == 1 || room[scarce] > c.Room[scarce] {
-		c.Obstacle, c.Example, c.Room = obstacle, n.ID, room
-	}
 }

@@ -1,146 +1,107 @@
 // Package sched decides who gets which node. It knows queues, consumers, asks and nodes, and nothing
-// of AMs or attempts. It owns all asks, queue usage and free space, is deterministic, and is for one goroutine.
+// of AMs or attempts. It owns all asks, queue usage and free space, is deterministic, and is for one
+// goroutine. docs/scheduling.md states its rules; this package is those rules made fast.
 //
-// A grant costs one walk down the queue tree, one look into the node index and one walk back up:
-// every queue keeps a heap of the children that have something to try, so nothing is sorted or
-// rescanned. An ask that cannot be granted is parked with its reason, and costs nothing more
-// until the thing that stopped it changes.
+// A grant costs one walk down the queue tree, one look into the node index and one walk back up.
+// Every queue keeps a heap of the children that want something, marked with the shapes that they
+// want, so a shape that fits nowhere hides all its asks at once. An ask that a limit stops is
+// parked, and costs nothing more until that limit loosens.
 package sched
 
 import (
 	"bobbin/internal/model"
+	"bobbin/internal/queues"
 	"bobbin/internal/res"
 )
 
 // Scheduler holds the books.
 type Scheduler struct {
-	countCPU bool
-	smallest res.Vector // the counted part of the smallest possible ask
+	config *model.Config
+	tree   *queues.Tree
+	now    model.Time
 
-	root   *Queue
-	queues []*Queue // parents before children
-	byName map[string]*Queue
+	labels []model.Label
+	pools  map[string]*pool
+	lanes  []*lane // in the order in which they are served
 
-	index    index
-	byHost   map[string][]*Node
-	capacity res.Vector
+	nodes        roster[*Node]
+	hosts, racks map[string][]*Node
+	consumers    roster[*Consumer]
+	apps         map[*queues.Queue]int // consumers at or beneath each queue
+	wanting      int                   // asks with a count
+	serial       int64                 // of consumers and holdings
 
-	shapes    map[res.Vector]*shape
-	open      roster[*shape] // wanted, and not known to fit nowhere
-	stalled   roster[*shape] // waiting for room on some node
-	limited   roster[*Queue] // with something waiting for a limit
-	grown     []*Node        // nodes that gained room since the last wake
-	resized   bool           // the cluster's size changed since the last wake
-	loosened  bool           // some queue's usage fell since the last wake
-	probed    bool           // every open shape has been probed since the last grant
-	consumers int64          // ever added
-	grants    []Grant
+	nextPlan model.Time // of preemption
+	grants   []*Holding
+	spare    []*Holding
 }
 
-// Holding is room that a consumer occupies on a node.
-type Holding struct {
-	Node *Node
-	*model.Allotment
-	Master bool // it counts against the queue's AM limit
-}
-
-// Grant is a holding that the scheduler has just made.
-type Grant struct {
-	Consumer *Consumer
-	Holding
-	Origin Origin
-}
-
-// New returns a scheduler without nodes or consumers.
-func New(config *model.Config) *Scheduler {
-	s := &Scheduler{
-		countCPU: config.CountCPU,
-		byName:   map[string]*Queue{},
-		byHost:   map[string][]*Node{},
-		shapes:   map[res.Vector]*shape{},
-	}
-	s.smallest = s.counted(config.MinAllocation)
-	s.root = s.addQueue(nil, &config.Root)
-	s.nameQueues()
+// New returns a scheduler without nodes or consumers. The tree is that of the configuration.
+func New(config *model.Config, tree *queues.Tree) *Scheduler {
+	s := &Scheduler{config: config, tree: tree, hosts: map[string][]*Node{}, racks: map[string][]*Node{}}
+	s.layOut()
 	return s
+}
+
+// Reconfigure replaces the policy. leafOf gives each consumer's queue in the new tree.
+func (s *Scheduler) Reconfigure(config *model.Config, tree *queues.Tree, leafOf func(*Consumer) *queues.Queue) {
+	s.config, s.tree = config, tree
+	for _, seat := range s.consumers {
+		seat.owner.queue = leafOf(seat.owner)
+	}
+	s.layOut()
+}
+
+// SetLabels declares the partitions, in order of name. No node may have a label that is not among them.
+func (s *Scheduler) SetLabels(labels []model.Label) {
+	s.labels = labels
+	s.layOut()
+}
+
+// layOut builds all that is derived from the policy, the nodes, their holdings and the asks.
+// Reservations and notices of preemption are lost, and made again if they are still called for.
+func (s *Scheduler) layOut() {
+	s.pools, s.lanes, s.apps = map[string]*pool{}, nil, map[*queues.Queue]int{}
+	var lending []*lane
+	for _, label := range append([]model.Label{{Exclusive: true}}, s.labels...) {
+		p := &pool{label: label.Name}
+		s.pools[label.Name], p.own = p, s.newLane(p, false)
+		s.lanes = append(s.lanes, p.own)
+		if !label.Exclusive {
+			p.lent = s.newLane(p, true)
+			lending = append(lending, p.lent)
+		}
+	}
+	s.lanes = append(s.lanes, lending...)
+	for _, seat := range s.consumers {
+		c := seat.owner
+		c.accounts, c.doomed = nil, nil
+		s.countApp(c.queue, 1)
+	}
+	for _, seat := range s.nodes {
+		n := seat.owner
+		n.claims, n.filed, n.next, n.grown, n.poolSeat.at = nil, nil, nil, false, 0
+		n.free = n.Capacity.Minus(n.Used)
+		for _, h := range n.holdings {
+			h.claim, h.doomedSeat.at = nil, 0
+		}
+		s.enterPool(n)
+	}
+	for _, seat := range s.consumers {
+		for _, wanted := range seat.owner.wanting {
+			wanted.owner.claims = nil
+			s.openBids(wanted.owner)
+		}
+	}
 }
 
 // counted drops the resources that placement and shares ignore.
 func (s *Scheduler) counted(v res.Vector) res.Vector {
-	if !s.countCPU {
+	if !s.config.CountCPU {
 		v[res.CPU] = 0
 	}
 	return v
 }
 
-// Schedule grants what it can, most deserving first, trying at most budget asks. It reports whether
-// the budget ran out first. The grants are valid until the next call.
-func (s *Scheduler) Schedule(budget int) (grants []Grant, more bool) {
-	s.wake()
-	s.grants = s.grants[:0]
-	for ; len(s.open) > 0 && s.root.hasReady(); budget-- {
-		if budget == 0 {
-			return s.grants, true
-		}
-		s.try(s.next())
-	}
-	return s.grants, false
-}
-
-// next returns the most deserving ask that is not parked.
-func (s *Scheduler) next() *ask {
-	q := s.root
-	for !q.Leaf() {
-		q = q.readyChildren.first()
-	}
-	return q.readyConsumers.first().readyAsks.first()
-}
-
-// try grants one container of the ask, or parks whatever cannot go on.
-func (s *Scheduler) try(a *ask) {
-	node, level := s.place(a)
-	if node == nil {
-		s.parkForRoom(a)
-		return
-	}
-	if q := a.consumer.queue.exceeded(&a.shape.need); q != nil {
-		s.parkForQueue(a, q)
-		return
-	}
-	if leaf := a.consumer.queue; a.master && !s.admitsMaster(leaf, &a.shape.need) {
-		s.parkForMasters(a, leaf)
-		return
-	}
-	s.grant(a, node, level)
-}
-
-func (s *Scheduler) grant(a *ask, node *Node, level level) {
-	c := a.consumer
-	held := Holding{Node: node, Allotment: &a.shape.allotment, Master: a.master}
-	s.grants = append(s.grants, Grant{c, held, Origin{a, level}})
-	s.probed = false
-	c.uncollected++
-	s.consume(a, node, level)
-	s.Adopt(c, held)
-}
-
-// Adopt enters a holding in the books without asking whether it fits, as for work that is already running.
-func (s *Scheduler) Adopt(c *Consumer, h Holding) {
-	h.Node.Used.Add(&h.Charged)
-	h.Node.free.Sub(&h.Charged)
-	s.refile(h.Node)
-	s.charge(c, &h.Charged, 1, h.Master)
-}
-
-// Release frees a holding.
-func (s *Scheduler) Release(c *Consumer, h Holding) {
-	h.Node.Used.Sub(&h.Charged)
-	h.Node.free.Add(&h.Charged)
-	s.refile(h.Node)
-	s.noteGrown(h.Node)
-	s.loosened = true
-	s.charge(c, new(res.Vector{}.Minus(h.Charged)), -1, h.Master)
-}
-
 // Hungry reports whether any ask is waiting, so that freed room would be put to use.
-func (s *Scheduler) Hungry() bool { return len(s.shapes) > 0 }
+func (s *Scheduler) Hungry() bool { return s.wanting > 0 }

@@ -1,43 +1,67 @@
 package sched
 
-import (
-	"bobbin/internal/model"
-	"bobbin/internal/res"
-)
+import "bobbin/internal/res"
 
-// shape is a size that some ask wants. What is learnt about one ask's fit holds for all of its shape.
+// shape is a size that some bid of a lane wants. What is learnt about one bid's fit holds for all of its shape.
 type shape struct {
-	allotment model.Allotment // shared by all its grants
-	need      res.Vector      // the counted part of the charged size
-	cell      cell
-	asks      int
+	need res.Vector // the counted part of the charged size
+	cell cell
+	lean lean
+	bit  uint8
+	bids int
 
-	blocked bool // it fits on no node
-	noRoom  lot
-	picky   lot // asks that rule out every node on which it fits
-
-	openSeat, stalledSeat seat[*shape]
+	blocked     [passes]bool // it fits on no node of that pass
+	blockedSeat seat[*shape]
 }
 
-func (s *Scheduler) wantShape(size res.Vector) *shape {
-	sh := s.shapes[size]
+func (l *lane) wantShape(need res.Vector) *shape {
+	sh := l.shapes[need]
 	if sh == nil {
-		sh = &shape{allotment: model.Allotment{Asked: size, Charged: size}, need: s.counted(size)}
-		sh.cell = cellOf(&sh.need)
-		sh.noRoom.cause, sh.picky.cause = model.WaitNoRoom, model.WaitPlacement
-		sh.openSeat.owner, sh.stalledSeat.owner = sh, sh
-		s.shapes[size] = sh
-		s.open.set(&sh.openSeat, true)
-		s.probed = false
+		sh = &shape{need: need, cell: cellOf(&need), lean: l.pool.leanOf(&need), blocked: [passes]bool{true, true}}
+		if last := len(l.freeBits) - 1; last >= 0 {
+			sh.bit, l.freeBits = l.freeBits[last], l.freeBits[:last]
+		} else {
+			sh.bit = l.nextBit
+			l.nextBit++
+		}
+		sh.blockedSeat.owner, l.shapes[need] = sh, sh
+		l.setBlocked(sh, false)
 	}
-	sh.asks++
+	sh.bids++
 	return sh
 }
 
-func (s *Scheduler) dropShape(sh *shape) {
-	if sh.asks--; sh.asks == 0 {
-		delete(s.shapes, sh.allotment.Charged)
-		s.open.set(&sh.openSeat, false)
-		s.stalled.set(&sh.stalledSeat, false)
+func (l *lane) dropShape(sh *shape) {
+	if sh.bids--; sh.bids == 0 {
+		l.setBlocked(sh, true)
+		l.blocked.set(&sh.blockedSeat, false)
+		l.freeBits = append(l.freeBits, sh.bit)
+		delete(l.shapes, sh.need)
+	}
+}
+
+func (l *lane) setBlocked(sh *shape, blocked bool) {
+	l.setBlockedIn(choosy, sh, blocked)
+	l.setBlockedIn(anyNode, sh, blocked)
+}
+
+func (l *lane) setBlockedIn(p pass, sh *shape, blocked bool) {
+	if sh.blocked[p] == blocked {
+		return
+	}
+	open := &l.openOn[p][sh.bit]
+	if sh.blocked[p] = blocked; blocked {
+		*open--
+	} else {
+		*open++
+	}
+	l.open[p].set(sh.bit, *open > 0)
+	l.blocked.set(&sh.blockedSeat, sh.blocked[choosy] || sh.blocked[anyNode])
+}
+
+// probe blocks the shape if it fits on no node of the pass.
+func (l *lane) probe(sh *shape, p pass) {
+	if !sh.blocked[p] && l.pool.find(sh, p, false, nil) == nil {
+		l.setBlockedIn(p, sh, true)
 	}
 }

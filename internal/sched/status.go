@@ -2,6 +2,7 @@ package sched
 
 import (
 	"bobbin/internal/model"
+	"bobbin/internal/queues"
 	"bobbin/internal/res"
 )
 
@@ -9,40 +10,93 @@ import (
 func (c *Consumer) Pending() (total res.Vector, containers int) {
 	for _, seat := range c.wanting {
 		a := seat.owner
-		total.Add(new(a.size.Times(int64(a.count))))
+		total.Add(new(a.allotment.Charged.Times(int64(a.count))))
 		containers += int(a.count)
 	}
 	return total, containers
 }
 
 // Status returns the queue tree in figures.
-func (s *Scheduler) Status() model.QueueStatus { return s.statusOf(s.root) }
+func (s *Scheduler) Status() model.QueueStatus {
+	for _, l := range s.lanes {
+		l.settle()
+	}
+	leaves := map[*queues.Queue][]*Consumer{}
+	for _, seat := range s.consumers {
+		if c := seat.owner; c.Waiting() {
+			leaves[c.queue] = append(leaves[c.queue], c)
+		}
+	}
+	var root model.QueueStatus
+	s.describe(&root, s.tree.Root, leaves)
+	return root
+}
 
-func (s *Scheduler) statusOf(q *Queue) model.QueueStatus {
-	status := model.QueueStatus{
-		Name: q.config.Name, Path: q.Path, Stopped: q.StoppedAt() != nil,
-		GuaranteedShare: q.config.Guarantee, MaximumShare: q.config.Maximum,
-		Guaranteed: q.guaranteed, Maximum: q.maximum,
-		Used: q.used, Containers: q.holdings, Apps: len(q.consumers),
+func (s *Scheduler) describe(status *model.QueueStatus, q *queues.Queue, waiting map[*queues.Queue][]*Consumer) {
+	status.Name, status.Path, status.Config, status.Created = q.Config.Name, q.Path, q.Config, q.Created
+	status.Stopped, status.Apps = q.StoppedAt() != nil, s.apps[q]
+	for _, l := range s.lanes {
+		if b := l.branches[q]; b != nil {
+			b.describe(status)
+		}
 	}
-	if q.Leaf() {
-		status.MasterUsed, status.MasterLimit = q.masterUsed, s.masterLimit(q)
-	}
-	for _, seat := range q.consumers {
-		pending, containers := seat.owner.Pending()
+	for _, c := range waiting[q] {
+		pending, containers := c.Pending()
 		status.Pending.Add(&pending)
 		status.PendingContainers += containers
-		if wanting := seat.owner.wanting; len(wanting) > 0 && wanting[0].owner.master {
+		if c.held || c.wanting[0].owner.master {
 			status.AppsWaiting++
 		}
 	}
-	for _, child := range q.children {
-		below := s.statusOf(child)
+	if len(q.Children) > 0 {
+		status.Children = make([]model.QueueStatus, len(q.Children))
+	}
+	for i, child := range q.Children {
+		below := &status.Children[i]
+		s.describe(below, child, waiting)
 		status.Pending.Add(&below.Pending)
 		status.PendingContainers += below.PendingContainers
-		status.Apps += below.Apps
 		status.AppsWaiting += below.AppsWaiting
-		status.Children = append(status.Children, below)
 	}
-	return status
+}
+
+func (b *branch) describe(status *model.QueueStatus) {
+	l := b.lane
+	status.Used.Add(&b.used)
+	status.Containers += b.holdings
+	if l.lending {
+		for i := range status.Partitions {
+			if status.Partitions[i].Label == l.pool.label {
+				status.Partitions[i].Used.Add(&b.used)
+			}
+		}
+		return
+	}
+	if l.pool.label == "" {
+		b.describeShares(status)
+	} else if !b.queue.MayUse(l.pool.label) && b.holdings == 0 {
+		return
+	}
+	status.Guaranteed.Add(&b.Guaranteed)
+	status.Maximum.Add(&b.Maximum)
+	status.Partitions = append(status.Partitions, model.QueuePartition{Label: l.pool.label, Guaranteed: b.Guaranteed, Maximum: b.Maximum, Used: b.used})
+	if b.leaf {
+		status.MasterUsed.Add(&b.masterUsed)
+		status.MasterLimit.Add(new(b.masterLimit()))
+	}
+}
+
+func (b *branch) describeShares(status *model.QueueStatus) {
+	status.GuaranteedShare, status.MaximumShare = 1, 1
+	if b.parent == nil {
+		return
+	}
+	if status.GuaranteedShare = 0; b.parent.Fraction > 0 {
+		status.GuaranteedShare = b.Fraction / b.parent.Fraction
+	}
+	if whole := b.parent.Maximum[res.Memory]; whole > 0 {
+		status.MaximumShare = float64(b.Maximum[res.Memory]) / float64(whole)
+	} else if most := b.config.Shares[""].Maximum[res.Memory]; most.Unit == model.OfParent {
+		status.MaximumShare = most.Value
+	}
 }

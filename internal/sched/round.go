@@ -1,0 +1,143 @@
+package sched
+
+import "bobbin/internal/model"
+
+// pass is how choosy a search is. An ask is offered nodes that suit it before any ask is offered the rest.
+type pass uint8
+
+const (
+	choosy  pass = iota // nodes that are not strained, and whose free room matches the ask's shape
+	anyNode             // whatever has room
+	passes
+)
+
+// Schedule grants what it can, taking at most budget steps. It reports whether the budget ran out
+// first. The slice is valid until the next call.
+func (s *Scheduler) Schedule(now model.Time, budget int) (grants []*Holding, more bool) {
+	s.now, s.grants = now, s.grants[:0]
+	for {
+		before := len(s.grants)
+		for _, l := range s.lanes {
+			l.tendClaims()
+			l.wake()
+			for ; l.step(); budget-- {
+				if budget <= 1 {
+					return s.grants, true
+				}
+				if l.reclaimed || len(l.loosened) > 0 {
+					l.wake()
+				}
+			}
+		}
+		// A grant in one lane can end an ask that was holding others up in an earlier one.
+		if len(s.grants) == before || len(s.lanes) == 1 {
+			return s.grants, false
+		}
+	}
+}
+
+// step makes one grant or one reservation, and reports whether it could.
+func (l *lane) step() bool {
+	head := l.head()
+	if head != nil && l.overdue(head) {
+		if where := l.place(head, anyNode); where.node != nil {
+			l.s.grant(head, where)
+			return true
+		}
+	}
+	b, where := l.choose()
+	if b == nil {
+		return false
+	}
+	if head != nil && b != head && l.passOver(head) {
+		return true
+	}
+	l.s.grant(b, where)
+	return true
+}
+
+// head returns the most deserving bid that only lack of room keeps from a grant, if anything does.
+// It alone is protected from being overtaken for ever.
+func (l *lane) head() *bid {
+	for !l.lending {
+		b := l.root.first()
+		switch {
+		case b == nil:
+			return nil
+		case l.stop(b):
+		case l.hopeful(b):
+			return b
+		default:
+			l.setAside(b, choosy, true)
+		}
+	}
+	return nil
+}
+
+// hopeful reports whether the bid could be granted now, or have room gathered for it.
+func (l *lane) hopeful(b *bid) bool { return l.mayGather(b) || l.place(b, anyNode).node != nil }
+
+func (l *lane) overdue(b *bid) bool {
+	return b.passedOver != 0 && l.s.now.Since(b.passedOver) >= l.s.config.Packing.Wait
+}
+
+// passOver is told that another bid is about to overtake the head, and reports whether it has
+// reserved room for the head, so that the choice must be made again.
+func (l *lane) passOver(head *bid) bool {
+	if head.passedOver != 0 && !l.canReserve(head) {
+		return false // the common case on a full cluster, and nothing below could change it
+	}
+	if l.place(head, anyNode).node == nil {
+		return l.canReserve(head) && l.reserve(head)
+	}
+	if head.passedOver == 0 {
+		head.passedOver = l.s.now
+		return l.overdue(head)
+	}
+	return false
+}
+
+// choose returns the most deserving bid that can be placed on a node that suits it, or else on any.
+func (l *lane) choose() (*bid, placement) {
+	for p := range passes {
+		for b := l.root.firstOf(p, &l.open[p]); b != nil; b = l.root.firstOf(p, &l.open[p]) {
+			if l.stop(b) {
+				continue
+			}
+			if where := l.place(b, p); where.node != nil {
+				return b, where
+			}
+			// Blocking its shape hides it, unless another shape keeps their common bit open.
+			if l.probe(b.shape, p); l.open[p].has(b.shape.bit) {
+				l.setAside(b, p, false)
+			}
+		}
+	}
+	return nil, placement{}
+}
+
+func (s *Scheduler) grant(b *bid, where placement) {
+	// Lanes are served in one order, and an ask may prefer its partitions in another.
+	for i := range b.choice {
+		if better := &b.ask.bids[i]; better.lane.limitOn(better).cause == model.WaitTurn {
+			if there := better.lane.place(better, anyNode); there.node != nil {
+				b, where = better, there
+				break
+			}
+		}
+	}
+	s.award(b, where)
+}
+
+func (s *Scheduler) award(b *bid, where placement) {
+	a, leaf := b.ask, b.account.leaf
+	h := s.Adopt(s.now, a.consumer, where.node, a.allotment, a.master, b.lane.lending)
+	h.origin, h.level = a, where.level
+	s.grants = append(s.grants, h)
+	b.passedOver = 0
+	a.consumer.uncollected++
+	s.consume(a, where)
+	if leaf.sharesAmongUsers() {
+		leaf.noteLoosened() // its users' limits grow with its use
+	}
+}
