@@ -19,6 +19,7 @@ const nmPrefix = "yarn.nodemanager."
 type NodeManager struct {
 	Containers, Web Listener
 	Manager         Manager
+	Resources       res.Types
 	Size            res.Vector
 
 	LocalDirs, LogDirs Folders
@@ -55,12 +56,21 @@ func (s *Site) NodeManager() (NodeManager, error) {
 		managerErr = manager.Tracker.Dialable()
 	}
 	c := conf.Merge(s.Conf)
+	nm := s.nodeManager(c, manager, s.getenv)
+	nm.Warnings = append(nm.Warnings, unhonoured(c, c.Unread(nmPrefix))...)
+	return nm, errors.Join(managerErr, c.Err())
+}
+
+// nodeManager leaves its problems in c, and does not report the keys that were not read.
+func (s *Site) nodeManager(c *conf.Config, manager Manager, getenv func(string) string) NodeManager {
 	const hostKey, bindKey = nmPrefix + "hostname", nmPrefix + "bind-host"
-	nm := NodeManager{
+	types := resourceTypes(c)
+	return NodeManager{
 		Containers:        listener(c, nmPrefix+"address", hostKey, bindKey, 0),
 		Web:               listener(c, nmPrefix+"webapp.address", hostKey, bindKey, 8042),
 		Manager:           nodePatience(c, manager),
-		Size:              res.Of(nodeSize(c, "memory-mb", 8192), nodeSize(c, "cpu-vcores", 8)),
+		Resources:         types,
+		Size:              nodeResources(c, types),
 		LocalDirs:         folders(c, nmPrefix+"local-dirs", "${hadoop.tmp.dir}/nm-local-dir"),
 		LogDirs:           folders(c, nmPrefix+"log-dirs", "${yarn.log.dir}/userlogs"),
 		DeleteDelay:       keepFor(c, nmPrefix+"delete.debug-delay-sec", 0),
@@ -68,12 +78,10 @@ func (s *Site) NodeManager() (NodeManager, error) {
 		CacheBytes:        int64(atLeast(c, nmPrefix+"localizer.cache.target-size-mb", 10240, 0)) << 20,
 		ParallelDownloads: atLeast(c, nmPrefix+"localizer.fetch.thread-count", 4, 1),
 		FileSystems:       conf.Merge(s.Conf),
-		Launch:            s.launch(c),
+		Launch:            launch(c, getenv),
 		Memory:            memoryChecks(c),
+		Warnings:          missingServices(c),
 	}
-	missing := missingServices(c)
-	nm.Warnings = append(missing, unhonoured(c, c.Unread(nmPrefix))...)
-	return nm, errors.Join(managerErr, c.Err())
 }
 
 // nodePatience applies the keys with which nodes wait for the ResourceManager differently from clients.
@@ -169,7 +177,7 @@ func missingServices(c *conf.Config) []string {
 	class := c.String(executor, "")
 	warn(executor, class != "" && !strings.HasSuffix(class, ".DefaultContainerExecutor"), "containers run as the node's own user, without cgroups")
 	names := c.Strings(services)
-	warn(services, len(names) > 0, "a container that asks for "+strings.Join(names, " or ")+" is refused")
+	warn(services, len(names) > 0, "a container that asks for "+strings.Join(names, " or ")+" is refused"+lostWithServices(names))
 	warn(runtimes, slices.ContainsFunc(c.Strings(runtimes), func(name string) bool { return !strings.EqualFold(name, "default") }),
 		"a container that asks for Docker or another runtime is refused")
 	warn(aggregation, c.Bool(aggregation, false), "logs stay on the node for "+nmPrefix+"log.retain-seconds")
