@@ -99,5 +99,5 @@ func (r *runner) start(ctx context.Context, rank *rank) error {
 }
 
 func logURL(rank *rank, file string) url.URL {
-	return url.URL{Scheme: "http", Host: rank.grant.GetNodeHttpAddress(), Path: fmt.Sprintf("/bobbin/v1/containers/%v/logs/%s", rank.id, file)}
+	return url.URL{Scheme: "http", Host: rank.grant.GetNodeHttpAddress(), Path: fmt.Sprintf("/api/v1/containers/%v/logs/%s", rank.id, file)}
 }
