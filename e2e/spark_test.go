@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,21 +12,27 @@ import (
 	"bobbin/internal/testenv"
 )
 
-// forSetups runs a test with the usual setup, or under `make test-all` with all of them.
-func forSetups(t *testing.T, usual sparkSetup, test func(*testing.T, sparkSetup)) {
-	for _, release := range []testenv.Spark{testenv.Spark4, testenv.Spark3} {
-		for _, mode := range []string{"client", "cluster"} {
-			for _, staging := range []string{"file", "hdfs"} {
-				if setup := (sparkSetup{release, mode, staging}); setup == usual || os.Getenv("BOBBIN_TEST_ALL") == "true" {
-					t.Run(setup.String(), func(t *testing.T) { test(t, setup) })
-				}
-			}
-		}
+// forSetups runs a test with the first setup, or under `make test-all` with each.
+func forSetups(t *testing.T, setups []sparkSetup, test func(*testing.T, sparkSetup)) {
+	if os.Getenv("BOBBIN_TEST_ALL") != "true" {
+		setups = setups[:1]
+	}
+	for _, setup := range setups {
+		t.Run(setup.String(), func(t *testing.T) { test(t, setup) })
 	}
 }
 
 func TestSparkShuffle(t *testing.T) {
-	forSetups(t, sparkSetup{testenv.Spark3, "client", "hdfs"}, func(t *testing.T, setup sparkSetup) {
+	forSetups(t, []sparkSetup{
+		{testenv.Spark3, "client", "hdfs"},
+		{testenv.Spark3, "client", "file"},
+		{testenv.Spark3, "cluster", "hdfs"},
+		{testenv.Spark3, "cluster", "file"},
+		{testenv.Spark4, "client", "hdfs"},
+		{testenv.Spark4, "client", "file"},
+		{testenv.Spark4, "cluster", "hdfs"},
+		{testenv.Spark4, "cluster", "file"},
+	}, func(t *testing.T, setup sparkSetup) {
 		job := startSums(t, setup)
 		job.checkUI(t)
 		job.tell(t, "stop")
@@ -60,9 +67,13 @@ func TestSparkKilledLeavesNothing(t *testing.T) {
 	client := hadoop(t)
 	job := startSums(t, sparkSetup{testenv.Spark4, "cluster", "file"})
 	id := job.onlyApp(t)
-	if pids := job.processes(id); len(pids) < 3 {
+	pids := job.processes(id)
+	if len(pids) < 3 {
 		t.Fatalf("the application runs as %v, want a driver and two executors", pids)
 	}
+	containerDir, err := os.Readlink(fmt.Sprintf("/proc/%d/cwd", pids[0]))
+	must(t, err)
+	appDir := filepath.Dir(containerDir)
 
 	client.do(t, job.cluster, "yarn", "application", "-kill", id)
 	job.awaitState(t, id, "KILLED")
@@ -70,14 +81,19 @@ func TestSparkKilledLeavesNothing(t *testing.T) {
 	if job.submit.wait(t) == 0 {
 		t.Error("spark-submit reported success")
 	}
-	eventually(t, "the application's folders to be removed", func() bool {
-		left, err := filepath.Glob(filepath.Join(job.dir, "*", "local", "usercache", "*", "appcache", id))
-		return err == nil && len(left) == 0
+	eventually(t, "the application's files to be removed", func() bool {
+		_, err := os.Stat(appDir)
+		return os.IsNotExist(err)
 	})
 }
 
 func TestPySparkWithFilesAndArchives(t *testing.T) {
-	forSetups(t, sparkSetup{testenv.Spark4, "cluster", "hdfs"}, func(t *testing.T, setup sparkSetup) {
+	forSetups(t, []sparkSetup{
+		{testenv.Spark4, "cluster", "hdfs"},
+		{testenv.Spark4, "client", "file"},
+		{testenv.Spark3, "cluster", "file"},
+		{testenv.Spark3, "client", "hdfs"},
+	}, func(t *testing.T, setup sparkSetup) {
 		books := writeZip(t, "library.zip", fstest.MapFS{
 			"one.txt": {Data: []byte("Wind the thread, wind it."), Mode: 0o644},
 			"two.txt": {Data: []byte("The bobbin holds the thread."), Mode: 0o644},

@@ -39,7 +39,11 @@ milestones() {
   while IFS= read -r line; do
     printf '%s\n' "$line" >&3
     case $line in
-      *"Submitted application application_"* | *"has started running"* | *"Registered executor"* | \
+      *"Registered executor "*)
+        line=${line#* with ID }
+        note "Executor ${line%%,*} is ready"
+        ;;
+      *"Submitted application application_"* | *"has started running"* | \
         *" ShuffleMapStage "*" finished in "* | *" ResultStage "*" finished in "*)
         note "${line#* INFO *: }"
         ;;
@@ -49,10 +53,11 @@ milestones() {
 
 run_spark() {
   step "spark-submit --master yarn examples/wordcount.py LICENSE"
-  # The first setting spares Spark from copying its own 400 MB of jars to nodes on the same machine.
+  # For a quick start, Spark uses its jars where they lie, and its JVMs skip the optimizing compiler.
   SPARK_LOCAL_IP=127.0.0.1 PYSPARK_PYTHON=$(command -v python3) "$SPARK_HOME/bin/spark-submit" --master yarn \
     --conf "spark.yarn.jars=local:$SPARK_HOME/jars/*" --conf "spark.yarn.stagingDir=file://$work/staging" \
     --conf spark.yarn.appMasterEnv.SPARK_LOCAL_IP=127.0.0.1 --conf spark.scheduler.minRegisteredResourcesRatio=1 \
+    --conf=spark.{driver,executor,yarn.am}.extraJavaOptions=-XX:TieredStopAtLevel=1 \
     examples/wordcount.py LICENSE 2>&1 >"$work/result" | milestones ||
     die "Spark failed. Its log ends with:"$'\n'"$(tail -n 30 "$work/spark.log")"
   echo

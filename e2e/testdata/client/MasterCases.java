@@ -107,7 +107,7 @@ final class MasterCases {
 
     master.release(all.subList(0, 2));
     master.expectExit(all.get(0), ContainerExitStatus.ABORTED);
-    master.obtain(2);
+    master.until("two more grants", () -> master.grants.size() == 13);
 
     master.ask(Master.anywhere(0, 1024));
     master.release(all.subList(2, 6));
