@@ -72,7 +72,7 @@ func (s *Site) NodeManager() (NodeManager, error) {
 		Memory:            memoryChecks(c),
 	}
 	missing := missingServices(c)
-	nm.Warnings = append(missing, unhonoured(c, c.Unread(nmPrefix))...)
+	nm.Warnings = slices.Concat(missing, unhonoured(c, c.Unread(nmPrefix)))
 	return nm, errors.Join(managerErr, c.Err())
 }
 

@@ -33,6 +33,7 @@ type container struct {
 	state         State
 	process       *run.Process // while Running
 	residentBytes int64
+	virtualBytes  int64
 	end           ending // once Ended
 	reported      bool   // the ResourceManager has heard of its end
 	dismissed     bool   // the ResourceManager wants to hear no more than that

@@ -19,7 +19,12 @@ const listedProcesses = 10
 // monitor measures every running container, round after round, until ctx ends. It does so even
 // with the checks off, because a scan is also how a tree learns of processes that may later leave it.
 func (n *Node) monitor(ctx context.Context) {
+	var meter machineMeter
 	for {
+		machine := meter.read()
+		n.mu.Lock()
+		n.machine = machine
+		n.mu.Unlock()
 		select {
 		case <-ctx.Done():
 			return
@@ -51,7 +56,7 @@ func (n *Node) measure() error {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for i, c := range running {
-		c.residentBytes = usages[i].Resident.All
+		c.residentBytes, c.virtualBytes = usages[i].Resident.All, usages[i].Virtual.All
 		if status, why := judge(n.config.Memory, &c.Grant, processes[i].PID(), usages[i]); status != 0 {
 			c.stop(status, why)
 		}

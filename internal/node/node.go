@@ -63,6 +63,7 @@ type Node struct {
 	forgotten  recent[model.ContainerID]
 	endedApps  recent[model.AppID]
 	totals     Totals
+	machine    Machine
 	stopping   bool
 }
 

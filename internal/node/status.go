@@ -36,7 +36,9 @@ type Stats struct {
 	Totals
 	Localizing, Running int
 	Size, Allocated     res.Vector
-	ResidentBytes       int64 // as last measured
+	ResidentBytes       int64 // of the containers, as last measured
+	VirtualBytes        int64
+	Machine             Machine
 	Cache               localize.Stats
 }
 
@@ -127,7 +129,7 @@ func (n *Node) Resize(size res.Vector) {
 func (n *Node) Stats() Stats {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	stats := Stats{Totals: n.totals, Size: n.config.Size, Cache: n.cache.Stats()}
+	stats := Stats{Totals: n.totals, Size: n.config.Size, Machine: n.machine, Cache: n.cache.Stats()}
 	for _, c := range n.containers {
 		switch c.state {
 		case Localizing:
@@ -135,6 +137,7 @@ func (n *Node) Stats() Stats {
 		case Running:
 			stats.Running++
 			stats.ResidentBytes += c.residentBytes
+			stats.VirtualBytes += c.virtualBytes
 		case Ended:
 			continue
 		}

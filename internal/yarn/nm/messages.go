@@ -2,6 +2,7 @@ package nm
 
 import (
 	"fmt"
+	"math"
 	"net"
 	"net/url"
 	"strconv"
@@ -106,6 +107,14 @@ func statusProto(s node.Status) *pb.ContainerStatusProto {
 		Capability:        convert.ResourceProto(s.Asked),
 		ExecutionType:     convert.ClassProto(s.Class),
 	}
+}
+
+// utilizationProtos is not optional: without the machine's, a stock ResourceManager's list of nodes fails.
+func utilizationProtos(s node.Stats) (machine, containers *pb.ResourceUtilizationProto) {
+	mib := func(bytes int64) *int32 { return new(int32(min(bytes>>20, math.MaxInt32))) }
+	m := s.Machine
+	return &pb.ResourceUtilizationProto{Pmem: mib(m.ResidentBytes), Vmem: mib(m.ResidentBytes + m.SwappedBytes), Cpu: new(float32(m.BusyCores))},
+		&pb.ResourceUtilizationProto{Pmem: mib(s.ResidentBytes), Vmem: mib(s.VirtualBytes)}
 }
 
 // recoveryProto tells a ResourceManager all that it needs to take a container back into its books.

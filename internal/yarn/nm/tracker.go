@@ -211,6 +211,7 @@ func (t *Tracker) nodeStatus(responseID int32, statuses []node.Status) *pb.NodeS
 			IsNodeHealthy: new(true), HealthReport: new(""), LastHealthReportTime: new(time.Now().UnixMilli()),
 		},
 	}
+	p.NodeUtilization, p.ContainersUtilization = utilizationProtos(t.node.Stats())
 	for _, status := range statuses {
 		p.ContainersStatuses = append(p.ContainersStatuses, statusProto(status))
 	}

@@ -86,7 +86,7 @@ func TestResyncKeepsContainers(t *testing.T) {
 		t.Error(diff)
 	}
 	status := h.beat(inAnHour()).GetNodeStatus()
-	if status.GetResponseId() != 0 || status.GetContainersStatuses()[0].GetState() != pb.ContainerStateProto_C_RUNNING {
+	if status.GetResponseId() != 0 || status.GetNodeUtilization() == nil || status.GetContainersStatuses()[0].GetState() != pb.ContainerStateProto_C_RUNNING {
 		t.Errorf("then it reported %v", status)
 	}
 	refused(t, h.start(h.master(), command("true"), unstarted.Sign(h.containerKey)), convert.InvalidContainer, "previous RM")
