@@ -49,13 +49,13 @@ func TestServe(t *testing.T) {
 	go func() { served <- Serve(ctx, l, config) }()
 
 	for path, want := range map[string]string{
-		"/":                                      "Live applications",
-		"/metrics":                               "go_goroutines",
-		"/ws/v1/cluster":                         `"haState":"ACTIVE"`,
-		"/ws/v1/node/info":                       "bobbin does not serve GET /ws/v1/node/info",
-		"/api/v1/apps/application_7_0001/why": `"waits":[]`,
-		"/proxy/application_7_0001/jobs/?id=3":   "AM saw /jobs/?id=3",
-		"/proxy/application_7_0002":              "<h1>application_7_0002</h1>",
+		"/":                                    "Live applications",
+		"/metrics":                             "go_goroutines",
+		"/ws/v1/cluster":                       `"haState":"ACTIVE"`,
+		"/ws/v1/node/info":                     "bobbin does not serve GET /ws/v1/node/info",
+		"/api/v1/apps/application_7_0001/why":  `"waits":[]`,
+		"/proxy/application_7_0001/jobs/?id=3": "AM saw /jobs/?id=3",
+		"/proxy/application_7_0002":            "<h1>application_7_0002</h1>",
 	} {
 		response, err := am.Client().Get("http://" + config.Address + path)
 		if err != nil {

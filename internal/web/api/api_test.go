@@ -31,7 +31,7 @@ func TestDocuments(t *testing.T) {
 			"app/timeouts/timeout/0/expiryTime": `"UNLIMITED"`},
 		"apps/application_7_0002": {"app/progress": "0.0", "app/trackingUI": `"UNASSIGNED"`, "app/trackingUrl": "", "app/amContainerLogs": "",
 			"app/queueUsagePercentage": "0.0",
-			"app/diagnostics":          `"Waiting for the AM's container of 8192 MB, 1 vcore: no node has that much free."`},
+			"app/diagnostics":          `"Waiting for the AM's container of 8192 MB, 1 vcore: no responsive node has that much free."`},
 		"apps/application_7_0003": {"app/progress": "100.0", "app/elapsedTime": "4500", "app/allocatedMB": "-1", "app/memorySeconds": "4096",
 			"app/resourceSecondsMap/entry/1": `{"key":"vcores","value":4}`,
 			"app/timeouts/timeout/0":         `{"type":"LIFETIME","expiryTime":"1970-01-01T00:01:00.000+0000","remainingTimeInSeconds":0}`},

@@ -45,7 +45,7 @@ func TestPagesShowUsersTextAsText(t *testing.T) {
 		},
 	}})
 	expect(t, &b, "/cluster", http.StatusOK, "3 RUNNING", "1 LOST", `href="/cluster/app/application_7_0001"`, "&lt;script&gt;", "RUNNING, waiting")
-	expect(t, &b, "/cluster/app/application_7_0001", http.StatusOK, "no node has that much free", "FAILED", `href="/proxy/application_7_0001/"`,
+	expect(t, &b, "/cluster/app/application_7_0001", http.StatusOK, "no responsive node has that much free", "FAILED", `href="/proxy/application_7_0001/"`,
 		`href="http://n1:8042/node/containerlogs/container_7_0001_01_000001/`)
 	expect(t, &b, "/cluster/app/application_7_0002", http.StatusNotFound, "exist in RM")
 	expect(t, &b, "/cluster/app/%3Cscript%3E", http.StatusBadRequest, "is not an application ID")
