@@ -88,7 +88,7 @@ func raiseLoopback() error {
 	if err != nil {
 		return err
 	}
-	defer unix.Close(socket) //nolint:errcheck // nothing was written to it
+	defer unix.Close(socket)
 	request, err := unix.NewIfreq("lo")
 	if err != nil {
 		return err

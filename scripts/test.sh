@@ -32,6 +32,8 @@ have "$(go env CC)" && [[ $(go env CGO_ENABLED) == 1 ]] || race=-race=false
 
 # One after the other, so that the JVMs of e2e do not starve the rest. Results of e2e are never
 # cached: go test cannot see that the binary which it builds has changed.
-go test "$race" "$@" ./cmd/... ./internal/...
+status=0
+go test "$race" "$@" ./cmd/... ./internal/... || status=1
 say "Running the end-to-end tests, which take some minutes with Hadoop and Spark"
-go test -count=1 -timeout=60m "$@" ./e2e/...
+go test -count=1 -timeout=60m "$@" ./e2e/... || status=1
+((status == 0)) || die "some tests failed"
