@@ -83,7 +83,7 @@ func TestDefaultsAreYARNs(t *testing.T) {
 			}},
 			MinAllocation: res.Of(1024, 1), MaxAllocation: res.Of(8192, 4),
 			MaxAttempts: 2, GlobalMaxAttempts: 2, MaxLiveApps: 10000, MaxEndedApps: 1000,
-			MasterExpiry: 15 * time.Minute, NodeExpiry: 10 * time.Minute, LaunchExpiry: 10 * time.Minute,
+			MasterExpiry: 15 * time.Minute, NodeQuiet: 5 * time.Second, NodeExpiry: 10 * time.Minute, LaunchExpiry: 10 * time.Minute,
 		},
 		HeartbeatInterval: time.Second,
 		KeyRollEvery:      [...]time.Duration{24 * time.Hour, 24 * time.Hour, 24 * time.Hour},
