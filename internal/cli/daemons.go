@@ -17,15 +17,11 @@ func newResourceManagerCommand() *cobra.Command {
 		Short: "Run the ResourceManager",
 		Long: `Run the ResourceManager, with YARN's keys, ports and defaults.
 
-It reads core-site.xml, yarn-site.xml and capacity-scheduler.xml, and logs each setting that
+It reads core-site.xml, yarn-site.xml and the scheduler's file, and logs each setting that
 it does not honour. SIGTERM stops it. Its state is in memory: after a restart, nodes register
 again and applications must be submitted again.`,
 	}, func(ctx context.Context, site *config.Site, log *slog.Logger) error {
-		c, err := site.ResourceManager()
-		if err != nil {
-			return err
-		}
-		manager, err := daemon.NewResourceManager(c, log)
+		manager, err := daemon.NewResourceManager(site, log)
 		if err != nil {
 			return err
 		}
@@ -62,6 +58,7 @@ func daemonCommand(cmd *cobra.Command, run func(context.Context, *config.Site, *
 		if err != nil {
 			return err
 		}
+		slog.SetDefault(log) // for the look-ups of racks and groups
 		site, err := loadSite()
 		if err != nil {
 			return err

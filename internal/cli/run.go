@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"bobbin/internal/config"
 	"bobbin/internal/dfs"
+	"bobbin/internal/model"
 	"bobbin/internal/res"
 	"bobbin/internal/yarn/client"
 )
@@ -42,6 +41,7 @@ The exit status is 0 if every container's is, and otherwise that of the lowest r
 failed: 125 if YARN ended it or could not start it. Ctrl-C kills the application.`,
 		Example: `  bobbin run -- hostname
   bobbin run -n 4 --memory 2g --file train.py -- python3 train.py
+  bobbin run -n 40 --cpu 0.25 --labels '|spot' -- ./poll.sh
   bobbin run -n 3 -- sh -c 'echo rank $BOBBIN_RANK of $BOBBIN_SIZE'`,
 	}
 	loadSite := siteFlag(cmd)
@@ -49,7 +49,8 @@ failed: 125 if YARN ended it or could not start it. Ctrl-C kills the application
 	flags.SetInterspersed(false) // what follows the command's name is the command's
 	flags.IntVarP(&job.Ranks, "containers", "n", 1, "how many containers")
 	flags.StringVar(&memory, "memory", "1g", "memory for each container")
-	flags.StringVar(&cpu, "cpu", "1", "whole vcores for each container")
+	flags.StringVar(&cpu, "cpu", "1", "vcores for each container, in steps of 0.001")
+	flags.StringVar(&job.Labels, "labels", "", "the node labels to run on, in order of preference, such as gpu or '|spot|od'")
 	flags.StringVar(&job.Queue, "queue", "", "the queue (default: the cluster's choice)")
 	flags.StringArrayVar(&job.Files, "file", nil, "a file to put in each container's working folder; may be repeated")
 	flags.StringVar(&job.Name, "name", "", "the application's name (default: the command's)")
@@ -88,14 +89,11 @@ func containerSize(memory, cpu string) (res.Vector, error) {
 	if err != nil {
 		return res.Vector{}, fmt.Errorf("--memory: %w", err)
 	}
-	switch cores, err := strconv.ParseFloat(cpu, 64); {
-	case err != nil || !(cores > 0 && cores <= math.MaxInt32):
-		return res.Vector{}, fmt.Errorf("--cpu: %.40q is not a number of vcores; write 1 or more", cpu)
-	case cores != math.Ceil(cores):
-		return res.Vector{}, fmt.Errorf("--cpu %s: YARN's protocol counts whole vcores; write %.0f", cpu, math.Ceil(cores))
-	default:
-		return res.Of(mib, int64(cores)), nil
+	thousandths, err := model.ParseCores(cpu)
+	if err != nil {
+		return res.Vector{}, fmt.Errorf("--cpu: %w", err)
 	}
+	return res.Vector{res.Memory: mib, res.CPU: thousandths}, nil
 }
 
 // outliveTerminal keeps a closed pipe or terminal from ending this process before it has cleaned

@@ -36,7 +36,7 @@ func TestContainerSize(t *testing.T) {
 	if got, err := containerSize("2g", "3"); err != nil || got != res.Of(2048, 3) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	for cpu, want := range map[string]string{"0.5": "whole vcores; write 1", "0": "1 or more", "NaN": "1 or more", "500m": "1 or more"} {
+	for cpu, want := range map[string]string{"0.2505": "three decimals", "0": "from 0.001", "NaN": "from 0.001", "500m": "such as 2 or 0.25"} {
 		if _, err := containerSize("1g", cpu); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("--cpu %s: got %v, want %q", cpu, err, want)
 		}

@@ -28,6 +28,9 @@ func whyText(why *api.Why) string {
 		paragraphs = append(paragraphs, fmt.Sprintf("Nothing is waiting. %s is %s in %s and holds %s (%s in all).\n",
 			why.ID, why.State, why.Queue, numbered(why.Containers, "container"), why.Used))
 	}
+	if why.Preempted > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("It has lost %s to preemption.\n", numbered(why.Preempted, "container")))
+	}
 	if note := strings.TrimSpace(why.Note); note != "" {
 		heading := "Its previous attempt ended with:"
 		if why.Ended != 0 {
@@ -42,6 +45,12 @@ func waitText(why *api.Why, wait api.Wait) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Waiting %s for %s in %s\n", between(wait.Since, why.Now), wait.What, why.Queue)
 	fmt.Fprintf(&text, "Reason: %s\n", wait.Reason)
+	if len(wait.Size.Others) > 0 {
+		fmt.Fprintf(&text, "Each needs %s.\n", wait.Size)
+	}
+	if wait.Until > why.Now {
+		fmt.Fprintf(&text, "That wait ends in %s.\n", max(between(why.Now, wait.Until), time.Second))
+	}
 	width := 0
 	for _, nodes := range wait.Nodes {
 		width = max(width, len(strconv.Itoa(nodes.Count)))
@@ -50,7 +59,7 @@ func waitText(why *api.Why, wait api.Wait) string {
 		count, noun, _ := strings.Cut(numbered(nodes.Count, "node"), " ")
 		fmt.Fprintf(&text, "  %*s %-5s  %s\n", width, count, noun, strings.Join(strings.Fields(nodes.Detail), " "))
 	}
-	if wait.StartsNow != nil && *wait.StartsNow != wait.Size {
+	if wait.StartsNow != nil && wait.StartsNow.String() != wait.Size.String() {
 		fmt.Fprintf(&text, "Ask for %s or less to start now.\n", wait.StartsNow)
 	}
 	return text.String()

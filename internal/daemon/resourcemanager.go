@@ -23,14 +23,19 @@ import (
 // ResourceManager is the master of one cluster.
 type ResourceManager struct {
 	config config.ResourceManager // with the ports that were bound
+	dir    string                 // of the configuration
 	log    *slog.Logger
 	rpc    rm.Listeners
 	web    net.Listener
 }
 
 // NewResourceManager binds all five ports, or none. The caller must call Run, which gives them up.
-func NewResourceManager(c config.ResourceManager, log *slog.Logger) (*ResourceManager, error) {
-	m := &ResourceManager{config: c, log: log}
+func NewResourceManager(site *config.Site, log *slog.Logger) (*ResourceManager, error) {
+	c, err := site.ResourceManager()
+	if err != nil {
+		return nil, err
+	}
+	m := &ResourceManager{config: c, dir: site.Dir, log: log}
 	var bound []net.Listener
 	for _, l := range m.listeners() {
 		socket, err := l.Listen()
@@ -63,6 +68,14 @@ func (m *ResourceManager) Addresses() []config.Address {
 	return all
 }
 
+func (m *ResourceManager) reload() (config.ResourceManager, error) {
+	site, err := config.LoadSite(m.dir)
+	if err != nil {
+		return config.ResourceManager{}, err
+	}
+	return site.ResourceManager()
+}
+
 // Run serves until ctx ends. Its state is in memory, so each run begins with an empty cluster.
 func (m *ResourceManager) Run(ctx context.Context) error {
 	var e *engine.Engine
@@ -74,6 +87,7 @@ func (m *ResourceManager) Run(ctx context.Context) error {
 	started, webAddress := model.TimeOf(time.Now()), m.config.Web.Advertise.String()
 	server := rm.New(rm.Config{
 		ResourceManager: m.config, Engine: e, Started: started, WebAddress: webAddress, Log: m.log,
+		Reload: m.reload, ObserveReload: meters.ObserveReload,
 		ObserveCall: meters.ObserveCall, RefusedConnection: meters.RefusedConnection, LookupHost: net.DefaultResolver.LookupHost,
 	})
 	m.log.Info("the ResourceManager is up", "clients", m.config.Client.Advertise, "nodes", m.config.Tracker.Advertise, "web", "http://"+webAddress)

@@ -33,11 +33,7 @@ type Local struct {
 // Run runs the cluster until ctx ends. The nodes stop first, so that they can take their leave.
 func (l Local) Run(ctx context.Context) error {
 	site := &config.Site{Dir: filepath.Join(l.Dir, "conf"), Conf: l.settings()}
-	managerConfig, err := site.ResourceManager()
-	if err != nil {
-		return err
-	}
-	manager, err := NewResourceManager(managerConfig, l.Log)
+	manager, err := NewResourceManager(site, l.Log)
 	if err != nil {
 		return err
 	}
@@ -70,6 +66,7 @@ func (l Local) settings() *conf.Config {
 		"yarn.scheduler.maximum-allocation-mb":                memory,
 		"yarn.scheduler.maximum-allocation-vcores":            vcores,
 		"yarn.scheduler.capacity.maximum-am-resource-percent": "0.5",
+		"yarn.node-labels.enabled":                            "true",
 		"yarn.nodemanager.hostname":                           loopback,
 		"yarn.nodemanager.webapp.address":                     loopback + ":0",
 		"yarn.nodemanager.resource.memory-mb":                 memory,

@@ -57,7 +57,7 @@ func Authorize(config *model.Config, user model.User, action Action, queuePath s
 		return nil
 	case action == AdministerCluster:
 		return model.Refuse(model.Denied, "User %s is not an administrator of the cluster. Add the user, or one of its groups, to %s.", user.Name, adminKey)
-	case !access.Enforce:
+	case !access.Enforce && (action != Submit || config.Dialect != model.FairFile):
 		return nil
 	case action == ViewApp && (admin || user.Name == app.User || admits(&app.ACLs.View, user)):
 		return nil
@@ -118,11 +118,24 @@ func declared(parent *model.QueueConfig, name string) *model.QueueConfig {
 // NeedsGroups reports whether a user's groups can change any answer, so that they are worth looking up.
 func NeedsGroups(config *model.Config) bool {
 	// Where ACLs are enforced, any application may bring one that names a group.
-	return config.Access.Enforce || len(config.Access.Admins.Groups) > 0 ||
+	return config.Access.Enforce || len(config.Access.Admins.Groups) > 0 || config.Dialect == model.FairFile && admitsByGroup(&config.Root) ||
 		slices.ContainsFunc(config.Placement.Rules, func(rule model.Rule) bool {
 			return rule.Match == model.MatchGroup ||
 				strings.Contains(rule.Queue, model.VarPrimaryGroup) || strings.Contains(rule.Queue, model.VarSecondaryGroup)
 		})
+}
+
+// admitsByGroup reports whether a group can be what lets a user submit at or beneath q.
+func admitsByGroup(q *model.QueueConfig) bool {
+	if q.ACLs.Submit.Everyone || q.ACLs.Administer.Everyone {
+		return false
+	}
+	for i := range q.Children {
+		if admitsByGroup(&q.Children[i]) {
+			return true
+		}
+	}
+	return len(q.ACLs.Submit.Groups)+len(q.ACLs.Administer.Groups) > 0
 }
 
 // PriorityFor returns the priority that an application gets in a leaf: the one asked for, or else

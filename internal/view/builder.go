@@ -38,7 +38,7 @@ func (b *Builder) Publish() *View {
 	b.ownsApps, b.ownsNodes = false, false
 	published := b.draft
 	if published.Cluster == nil {
-		published.Cluster = &model.ClusterStatus{}
+		published.Cluster = &model.ClusterStatus{Config: &model.Config{}}
 	}
 	if published.Labelling == nil {
 		published.Labelling = &model.Labelling{}

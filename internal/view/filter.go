@@ -17,6 +17,7 @@ type AppFilter struct {
 	Name, Owner string
 	Submitted   Span
 	Ended       Span
+	Only        func(*model.AppStatus) bool
 	Limit       int64
 }
 
@@ -34,7 +35,7 @@ func (f *AppFilter) admits(app *model.AppStatus) bool {
 		anyOf(f.Types, strings.EqualFold, app.Type) &&
 		anyOf(f.Tags, strings.EqualFold, app.Tags...) &&
 		(f.Name == "" || f.Name == app.Name) && (f.Owner == "" || f.Owner == app.User) &&
-		f.Submitted.holds(app.Submitted) && f.Ended.holds(app.Ended)
+		f.Submitted.holds(app.Submitted) && f.Ended.holds(app.Ended) && (f.Only == nil || f.Only(app))
 }
 
 func anyOf(wanted []string, equal func(a, b string) bool, values ...string) bool {

@@ -1857,87 +1857,6 @@ func (x *GetClusterNodesResponseProto) GetNodeReports() []*NodeReportProto {
 	return nil
 }
 
-// getClusterNodeLabels
-type GetClusterNodeLabelsRequestProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *GetClusterNodeLabelsRequestProto) Reset() {
-	*x = GetClusterNodeLabelsRequestProto{}
-	mi := &file_bobbin_client_proto_msgTypes[34]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *GetClusterNodeLabelsRequestProto) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*GetClusterNodeLabelsRequestProto) ProtoMessage() {}
-
-func (x *GetClusterNodeLabelsRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[34]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use GetClusterNodeLabelsRequestProto.ProtoReflect.Descriptor instead.
-func (*GetClusterNodeLabelsRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{34}
-}
-
-type GetClusterNodeLabelsResponseProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	NodeLabels    []*NodeLabelProto      `protobuf:"bytes,2,rep,name=nodeLabels" json:"nodeLabels,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *GetClusterNodeLabelsResponseProto) Reset() {
-	*x = GetClusterNodeLabelsResponseProto{}
-	mi := &file_bobbin_client_proto_msgTypes[35]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *GetClusterNodeLabelsResponseProto) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*GetClusterNodeLabelsResponseProto) ProtoMessage() {}
-
-func (x *GetClusterNodeLabelsResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[35]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use GetClusterNodeLabelsResponseProto.ProtoReflect.Descriptor instead.
-func (*GetClusterNodeLabelsResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{35}
-}
-
-func (x *GetClusterNodeLabelsResponseProto) GetNodeLabels() []*NodeLabelProto {
-	if x != nil {
-		return x.NodeLabels
-	}
-	return nil
-}
-
 // getQueueInfo
 type GetQueueInfoRequestProto struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
@@ -1951,7 +1870,7 @@ type GetQueueInfoRequestProto struct {
 
 func (x *GetQueueInfoRequestProto) Reset() {
 	*x = GetQueueInfoRequestProto{}
-	mi := &file_bobbin_client_proto_msgTypes[36]
+	mi := &file_bobbin_client_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1963,7 +1882,7 @@ func (x *GetQueueInfoRequestProto) String() string {
 func (*GetQueueInfoRequestProto) ProtoMessage() {}
 
 func (x *GetQueueInfoRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[36]
+	mi := &file_bobbin_client_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1976,7 +1895,7 @@ func (x *GetQueueInfoRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetQueueInfoRequestProto.ProtoReflect.Descriptor instead.
 func (*GetQueueInfoRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{36}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GetQueueInfoRequestProto) GetQueueName() string {
@@ -2016,7 +1935,7 @@ type GetQueueInfoResponseProto struct {
 
 func (x *GetQueueInfoResponseProto) Reset() {
 	*x = GetQueueInfoResponseProto{}
-	mi := &file_bobbin_client_proto_msgTypes[37]
+	mi := &file_bobbin_client_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2028,7 +1947,7 @@ func (x *GetQueueInfoResponseProto) String() string {
 func (*GetQueueInfoResponseProto) ProtoMessage() {}
 
 func (x *GetQueueInfoResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[37]
+	mi := &file_bobbin_client_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2041,7 +1960,7 @@ func (x *GetQueueInfoResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetQueueInfoResponseProto.ProtoReflect.Descriptor instead.
 func (*GetQueueInfoResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{37}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *GetQueueInfoResponseProto) GetQueueInfo() *QueueInfoProto {
@@ -2060,7 +1979,7 @@ type GetQueueUserAclsInfoRequestProto struct {
 
 func (x *GetQueueUserAclsInfoRequestProto) Reset() {
 	*x = GetQueueUserAclsInfoRequestProto{}
-	mi := &file_bobbin_client_proto_msgTypes[38]
+	mi := &file_bobbin_client_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2072,7 +1991,7 @@ func (x *GetQueueUserAclsInfoRequestProto) String() string {
 func (*GetQueueUserAclsInfoRequestProto) ProtoMessage() {}
 
 func (x *GetQueueUserAclsInfoRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[38]
+	mi := &file_bobbin_client_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2085,7 +2004,7 @@ func (x *GetQueueUserAclsInfoRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetQueueUserAclsInfoRequestProto.ProtoReflect.Descriptor instead.
 func (*GetQueueUserAclsInfoRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{38}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{36}
 }
 
 type GetQueueUserAclsInfoResponseProto struct {
@@ -2097,7 +2016,7 @@ type GetQueueUserAclsInfoResponseProto struct {
 
 func (x *GetQueueUserAclsInfoResponseProto) Reset() {
 	*x = GetQueueUserAclsInfoResponseProto{}
-	mi := &file_bobbin_client_proto_msgTypes[39]
+	mi := &file_bobbin_client_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2109,7 +2028,7 @@ func (x *GetQueueUserAclsInfoResponseProto) String() string {
 func (*GetQueueUserAclsInfoResponseProto) ProtoMessage() {}
 
 func (x *GetQueueUserAclsInfoResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[39]
+	mi := &file_bobbin_client_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2122,7 +2041,7 @@ func (x *GetQueueUserAclsInfoResponseProto) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use GetQueueUserAclsInfoResponseProto.ProtoReflect.Descriptor instead.
 func (*GetQueueUserAclsInfoResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{39}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GetQueueUserAclsInfoResponseProto) GetQueueUserAcls() []*QueueUserACLInfoProto {
@@ -2141,7 +2060,7 @@ type GetAllResourceTypeInfoRequestProto struct {
 
 func (x *GetAllResourceTypeInfoRequestProto) Reset() {
 	*x = GetAllResourceTypeInfoRequestProto{}
-	mi := &file_bobbin_client_proto_msgTypes[40]
+	mi := &file_bobbin_client_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2153,7 +2072,7 @@ func (x *GetAllResourceTypeInfoRequestProto) String() string {
 func (*GetAllResourceTypeInfoRequestProto) ProtoMessage() {}
 
 func (x *GetAllResourceTypeInfoRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[40]
+	mi := &file_bobbin_client_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2166,7 +2085,7 @@ func (x *GetAllResourceTypeInfoRequestProto) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use GetAllResourceTypeInfoRequestProto.ProtoReflect.Descriptor instead.
 func (*GetAllResourceTypeInfoRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{40}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{38}
 }
 
 type GetAllResourceTypeInfoResponseProto struct {
@@ -2178,7 +2097,7 @@ type GetAllResourceTypeInfoResponseProto struct {
 
 func (x *GetAllResourceTypeInfoResponseProto) Reset() {
 	*x = GetAllResourceTypeInfoResponseProto{}
-	mi := &file_bobbin_client_proto_msgTypes[41]
+	mi := &file_bobbin_client_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2190,7 +2109,7 @@ func (x *GetAllResourceTypeInfoResponseProto) String() string {
 func (*GetAllResourceTypeInfoResponseProto) ProtoMessage() {}
 
 func (x *GetAllResourceTypeInfoResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[41]
+	mi := &file_bobbin_client_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2203,7 +2122,7 @@ func (x *GetAllResourceTypeInfoResponseProto) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use GetAllResourceTypeInfoResponseProto.ProtoReflect.Descriptor instead.
 func (*GetAllResourceTypeInfoResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{41}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *GetAllResourceTypeInfoResponseProto) GetResourceTypeInfo() []*ResourceTypeInfoProto {
@@ -2224,7 +2143,7 @@ type ResourceTypeInfoProto struct {
 
 func (x *ResourceTypeInfoProto) Reset() {
 	*x = ResourceTypeInfoProto{}
-	mi := &file_bobbin_client_proto_msgTypes[42]
+	mi := &file_bobbin_client_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2236,7 +2155,7 @@ func (x *ResourceTypeInfoProto) String() string {
 func (*ResourceTypeInfoProto) ProtoMessage() {}
 
 func (x *ResourceTypeInfoProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[42]
+	mi := &file_bobbin_client_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2249,7 +2168,7 @@ func (x *ResourceTypeInfoProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceTypeInfoProto.ProtoReflect.Descriptor instead.
 func (*ResourceTypeInfoProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{42}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ResourceTypeInfoProto) GetName() string {
@@ -2283,7 +2202,7 @@ type GetDelegationTokenRequestProto struct {
 
 func (x *GetDelegationTokenRequestProto) Reset() {
 	*x = GetDelegationTokenRequestProto{}
-	mi := &file_bobbin_client_proto_msgTypes[43]
+	mi := &file_bobbin_client_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2295,7 +2214,7 @@ func (x *GetDelegationTokenRequestProto) String() string {
 func (*GetDelegationTokenRequestProto) ProtoMessage() {}
 
 func (x *GetDelegationTokenRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[43]
+	mi := &file_bobbin_client_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2308,7 +2227,7 @@ func (x *GetDelegationTokenRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDelegationTokenRequestProto.ProtoReflect.Descriptor instead.
 func (*GetDelegationTokenRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{43}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *GetDelegationTokenRequestProto) GetRenewer() string {
@@ -2327,7 +2246,7 @@ type GetDelegationTokenResponseProto struct {
 
 func (x *GetDelegationTokenResponseProto) Reset() {
 	*x = GetDelegationTokenResponseProto{}
-	mi := &file_bobbin_client_proto_msgTypes[44]
+	mi := &file_bobbin_client_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2339,7 +2258,7 @@ func (x *GetDelegationTokenResponseProto) String() string {
 func (*GetDelegationTokenResponseProto) ProtoMessage() {}
 
 func (x *GetDelegationTokenResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_client_proto_msgTypes[44]
+	mi := &file_bobbin_client_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2352,7 +2271,7 @@ func (x *GetDelegationTokenResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDelegationTokenResponseProto.ProtoReflect.Descriptor instead.
 func (*GetDelegationTokenResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_client_proto_rawDescGZIP(), []int{44}
+	return file_bobbin_client_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *GetDelegationTokenResponseProto) GetToken() *TokenProto {
@@ -2474,12 +2393,7 @@ const file_bobbin_client_proto_rawDesc = "" +
 	"nodeStates\x18\x01 \x03(\x0e2\x16.bobbin.NodeStateProtoR\n" +
 	"nodeStates\"Y\n" +
 	"\x1cGetClusterNodesResponseProto\x129\n" +
-	"\vnodeReports\x18\x01 \x03(\v2\x17.bobbin.NodeReportProtoR\vnodeReports\"\"\n" +
-	" GetClusterNodeLabelsRequestProto\"[\n" +
-	"!GetClusterNodeLabelsResponseProto\x126\n" +
-	"\n" +
-	"nodeLabels\x18\x02 \x03(\v2\x16.bobbin.NodeLabelProtoR\n" +
-	"nodeLabels\"\xb8\x01\n" +
+	"\vnodeReports\x18\x01 \x03(\v2\x17.bobbin.NodeReportProtoR\vnodeReports\"\xb8\x01\n" +
 	"\x18GetQueueInfoRequestProto\x12\x1c\n" +
 	"\tqueueName\x18\x01 \x01(\tR\tqueueName\x120\n" +
 	"\x13includeApplications\x18\x02 \x01(\bR\x13includeApplications\x12.\n" +
@@ -2519,7 +2433,7 @@ func file_bobbin_client_proto_rawDescGZIP() []byte {
 }
 
 var file_bobbin_client_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_bobbin_client_proto_msgTypes = make([]protoimpl.MessageInfo, 45)
+var file_bobbin_client_proto_msgTypes = make([]protoimpl.MessageInfo, 43)
 var file_bobbin_client_proto_goTypes = []any{
 	(ApplicationsRequestScopeProto)(0),               // 0: bobbin.ApplicationsRequestScopeProto
 	(*GetNewApplicationRequestProto)(nil),            // 1: bobbin.GetNewApplicationRequestProto
@@ -2556,91 +2470,87 @@ var file_bobbin_client_proto_goTypes = []any{
 	(*GetClusterMetricsResponseProto)(nil),           // 32: bobbin.GetClusterMetricsResponseProto
 	(*GetClusterNodesRequestProto)(nil),              // 33: bobbin.GetClusterNodesRequestProto
 	(*GetClusterNodesResponseProto)(nil),             // 34: bobbin.GetClusterNodesResponseProto
-	(*GetClusterNodeLabelsRequestProto)(nil),         // 35: bobbin.GetClusterNodeLabelsRequestProto
-	(*GetClusterNodeLabelsResponseProto)(nil),        // 36: bobbin.GetClusterNodeLabelsResponseProto
-	(*GetQueueInfoRequestProto)(nil),                 // 37: bobbin.GetQueueInfoRequestProto
-	(*GetQueueInfoResponseProto)(nil),                // 38: bobbin.GetQueueInfoResponseProto
-	(*GetQueueUserAclsInfoRequestProto)(nil),         // 39: bobbin.GetQueueUserAclsInfoRequestProto
-	(*GetQueueUserAclsInfoResponseProto)(nil),        // 40: bobbin.GetQueueUserAclsInfoResponseProto
-	(*GetAllResourceTypeInfoRequestProto)(nil),       // 41: bobbin.GetAllResourceTypeInfoRequestProto
-	(*GetAllResourceTypeInfoResponseProto)(nil),      // 42: bobbin.GetAllResourceTypeInfoResponseProto
-	(*ResourceTypeInfoProto)(nil),                    // 43: bobbin.ResourceTypeInfoProto
-	(*GetDelegationTokenRequestProto)(nil),           // 44: bobbin.GetDelegationTokenRequestProto
-	(*GetDelegationTokenResponseProto)(nil),          // 45: bobbin.GetDelegationTokenResponseProto
-	(*ApplicationIdProto)(nil),                       // 46: bobbin.ApplicationIdProto
-	(*ResourceProto)(nil),                            // 47: bobbin.ResourceProto
-	(*PriorityProto)(nil),                            // 48: bobbin.PriorityProto
-	(*ContainerLaunchContextProto)(nil),              // 49: bobbin.ContainerLaunchContextProto
-	(*LogAggregationContextProto)(nil),               // 50: bobbin.LogAggregationContextProto
-	(*ResourceRequestProto)(nil),                     // 51: bobbin.ResourceRequestProto
-	(*StringStringMapProto)(nil),                     // 52: bobbin.StringStringMapProto
-	(ApplicationTimeoutTypeProto)(0),                 // 53: bobbin.ApplicationTimeoutTypeProto
-	(*ApplicationAttemptIdProto)(nil),                // 54: bobbin.ApplicationAttemptIdProto
-	(*ApplicationReportProto)(nil),                   // 55: bobbin.ApplicationReportProto
-	(YarnApplicationStateProto)(0),                   // 56: bobbin.YarnApplicationStateProto
-	(*ApplicationAttemptReportProto)(nil),            // 57: bobbin.ApplicationAttemptReportProto
-	(*ContainerIdProto)(nil),                         // 58: bobbin.ContainerIdProto
-	(*ContainerReportProto)(nil),                     // 59: bobbin.ContainerReportProto
-	(*YarnClusterMetricsProto)(nil),                  // 60: bobbin.YarnClusterMetricsProto
-	(NodeStateProto)(0),                              // 61: bobbin.NodeStateProto
-	(*NodeReportProto)(nil),                          // 62: bobbin.NodeReportProto
-	(*NodeLabelProto)(nil),                           // 63: bobbin.NodeLabelProto
-	(*QueueInfoProto)(nil),                           // 64: bobbin.QueueInfoProto
-	(*QueueUserACLInfoProto)(nil),                    // 65: bobbin.QueueUserACLInfoProto
-	(ResourceTypesProto)(0),                          // 66: bobbin.ResourceTypesProto
-	(*TokenProto)(nil),                               // 67: bobbin.TokenProto
+	(*GetQueueInfoRequestProto)(nil),                 // 35: bobbin.GetQueueInfoRequestProto
+	(*GetQueueInfoResponseProto)(nil),                // 36: bobbin.GetQueueInfoResponseProto
+	(*GetQueueUserAclsInfoRequestProto)(nil),         // 37: bobbin.GetQueueUserAclsInfoRequestProto
+	(*GetQueueUserAclsInfoResponseProto)(nil),        // 38: bobbin.GetQueueUserAclsInfoResponseProto
+	(*GetAllResourceTypeInfoRequestProto)(nil),       // 39: bobbin.GetAllResourceTypeInfoRequestProto
+	(*GetAllResourceTypeInfoResponseProto)(nil),      // 40: bobbin.GetAllResourceTypeInfoResponseProto
+	(*ResourceTypeInfoProto)(nil),                    // 41: bobbin.ResourceTypeInfoProto
+	(*GetDelegationTokenRequestProto)(nil),           // 42: bobbin.GetDelegationTokenRequestProto
+	(*GetDelegationTokenResponseProto)(nil),          // 43: bobbin.GetDelegationTokenResponseProto
+	(*ApplicationIdProto)(nil),                       // 44: bobbin.ApplicationIdProto
+	(*ResourceProto)(nil),                            // 45: bobbin.ResourceProto
+	(*PriorityProto)(nil),                            // 46: bobbin.PriorityProto
+	(*ContainerLaunchContextProto)(nil),              // 47: bobbin.ContainerLaunchContextProto
+	(*LogAggregationContextProto)(nil),               // 48: bobbin.LogAggregationContextProto
+	(*ResourceRequestProto)(nil),                     // 49: bobbin.ResourceRequestProto
+	(*StringStringMapProto)(nil),                     // 50: bobbin.StringStringMapProto
+	(ApplicationTimeoutTypeProto)(0),                 // 51: bobbin.ApplicationTimeoutTypeProto
+	(*ApplicationAttemptIdProto)(nil),                // 52: bobbin.ApplicationAttemptIdProto
+	(*ApplicationReportProto)(nil),                   // 53: bobbin.ApplicationReportProto
+	(YarnApplicationStateProto)(0),                   // 54: bobbin.YarnApplicationStateProto
+	(*ApplicationAttemptReportProto)(nil),            // 55: bobbin.ApplicationAttemptReportProto
+	(*ContainerIdProto)(nil),                         // 56: bobbin.ContainerIdProto
+	(*ContainerReportProto)(nil),                     // 57: bobbin.ContainerReportProto
+	(*YarnClusterMetricsProto)(nil),                  // 58: bobbin.YarnClusterMetricsProto
+	(NodeStateProto)(0),                              // 59: bobbin.NodeStateProto
+	(*NodeReportProto)(nil),                          // 60: bobbin.NodeReportProto
+	(*QueueInfoProto)(nil),                           // 61: bobbin.QueueInfoProto
+	(*QueueUserACLInfoProto)(nil),                    // 62: bobbin.QueueUserACLInfoProto
+	(ResourceTypesProto)(0),                          // 63: bobbin.ResourceTypesProto
+	(*TokenProto)(nil),                               // 64: bobbin.TokenProto
 }
 var file_bobbin_client_proto_depIdxs = []int32{
-	46, // 0: bobbin.GetNewApplicationResponseProto.application_id:type_name -> bobbin.ApplicationIdProto
-	47, // 1: bobbin.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.ResourceProto
+	44, // 0: bobbin.GetNewApplicationResponseProto.application_id:type_name -> bobbin.ApplicationIdProto
+	45, // 1: bobbin.GetNewApplicationResponseProto.maximumCapability:type_name -> bobbin.ResourceProto
 	5,  // 2: bobbin.SubmitApplicationRequestProto.application_submission_context:type_name -> bobbin.ApplicationSubmissionContextProto
-	46, // 3: bobbin.ApplicationSubmissionContextProto.application_id:type_name -> bobbin.ApplicationIdProto
-	48, // 4: bobbin.ApplicationSubmissionContextProto.priority:type_name -> bobbin.PriorityProto
-	49, // 5: bobbin.ApplicationSubmissionContextProto.am_container_spec:type_name -> bobbin.ContainerLaunchContextProto
-	47, // 6: bobbin.ApplicationSubmissionContextProto.resource:type_name -> bobbin.ResourceProto
-	50, // 7: bobbin.ApplicationSubmissionContextProto.log_aggregation_context:type_name -> bobbin.LogAggregationContextProto
+	44, // 3: bobbin.ApplicationSubmissionContextProto.application_id:type_name -> bobbin.ApplicationIdProto
+	46, // 4: bobbin.ApplicationSubmissionContextProto.priority:type_name -> bobbin.PriorityProto
+	47, // 5: bobbin.ApplicationSubmissionContextProto.am_container_spec:type_name -> bobbin.ContainerLaunchContextProto
+	45, // 6: bobbin.ApplicationSubmissionContextProto.resource:type_name -> bobbin.ResourceProto
+	48, // 7: bobbin.ApplicationSubmissionContextProto.log_aggregation_context:type_name -> bobbin.LogAggregationContextProto
 	7,  // 8: bobbin.ApplicationSubmissionContextProto.reservation_id:type_name -> bobbin.ReservationIdProto
-	51, // 9: bobbin.ApplicationSubmissionContextProto.am_container_resource_request:type_name -> bobbin.ResourceRequestProto
+	49, // 9: bobbin.ApplicationSubmissionContextProto.am_container_resource_request:type_name -> bobbin.ResourceRequestProto
 	6,  // 10: bobbin.ApplicationSubmissionContextProto.application_timeouts:type_name -> bobbin.ApplicationTimeoutMapProto
-	52, // 11: bobbin.ApplicationSubmissionContextProto.application_scheduling_properties:type_name -> bobbin.StringStringMapProto
-	53, // 12: bobbin.ApplicationTimeoutMapProto.application_timeout_type:type_name -> bobbin.ApplicationTimeoutTypeProto
-	46, // 13: bobbin.KillApplicationRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
-	54, // 14: bobbin.FailApplicationAttemptRequestProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
-	46, // 15: bobbin.MoveApplicationAcrossQueuesRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
-	46, // 16: bobbin.UpdateApplicationPriorityRequestProto.applicationId:type_name -> bobbin.ApplicationIdProto
-	48, // 17: bobbin.UpdateApplicationPriorityRequestProto.applicationPriority:type_name -> bobbin.PriorityProto
-	48, // 18: bobbin.UpdateApplicationPriorityResponseProto.applicationPriority:type_name -> bobbin.PriorityProto
-	46, // 19: bobbin.UpdateApplicationTimeoutsRequestProto.applicationId:type_name -> bobbin.ApplicationIdProto
+	50, // 11: bobbin.ApplicationSubmissionContextProto.application_scheduling_properties:type_name -> bobbin.StringStringMapProto
+	51, // 12: bobbin.ApplicationTimeoutMapProto.application_timeout_type:type_name -> bobbin.ApplicationTimeoutTypeProto
+	44, // 13: bobbin.KillApplicationRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
+	52, // 14: bobbin.FailApplicationAttemptRequestProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
+	44, // 15: bobbin.MoveApplicationAcrossQueuesRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
+	44, // 16: bobbin.UpdateApplicationPriorityRequestProto.applicationId:type_name -> bobbin.ApplicationIdProto
+	46, // 17: bobbin.UpdateApplicationPriorityRequestProto.applicationPriority:type_name -> bobbin.PriorityProto
+	46, // 18: bobbin.UpdateApplicationPriorityResponseProto.applicationPriority:type_name -> bobbin.PriorityProto
+	44, // 19: bobbin.UpdateApplicationTimeoutsRequestProto.applicationId:type_name -> bobbin.ApplicationIdProto
 	18, // 20: bobbin.UpdateApplicationTimeoutsRequestProto.application_timeouts:type_name -> bobbin.ApplicationUpdateTimeoutMapProto
 	18, // 21: bobbin.UpdateApplicationTimeoutsResponseProto.application_timeouts:type_name -> bobbin.ApplicationUpdateTimeoutMapProto
-	53, // 22: bobbin.ApplicationUpdateTimeoutMapProto.application_timeout_type:type_name -> bobbin.ApplicationTimeoutTypeProto
-	46, // 23: bobbin.GetApplicationReportRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
-	55, // 24: bobbin.GetApplicationReportResponseProto.application_report:type_name -> bobbin.ApplicationReportProto
-	56, // 25: bobbin.GetApplicationsRequestProto.application_states:type_name -> bobbin.YarnApplicationStateProto
+	51, // 22: bobbin.ApplicationUpdateTimeoutMapProto.application_timeout_type:type_name -> bobbin.ApplicationTimeoutTypeProto
+	44, // 23: bobbin.GetApplicationReportRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
+	53, // 24: bobbin.GetApplicationReportResponseProto.application_report:type_name -> bobbin.ApplicationReportProto
+	54, // 25: bobbin.GetApplicationsRequestProto.application_states:type_name -> bobbin.YarnApplicationStateProto
 	0,  // 26: bobbin.GetApplicationsRequestProto.scope:type_name -> bobbin.ApplicationsRequestScopeProto
-	55, // 27: bobbin.GetApplicationsResponseProto.applications:type_name -> bobbin.ApplicationReportProto
-	54, // 28: bobbin.GetApplicationAttemptReportRequestProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
-	57, // 29: bobbin.GetApplicationAttemptReportResponseProto.application_attempt_report:type_name -> bobbin.ApplicationAttemptReportProto
-	46, // 30: bobbin.GetApplicationAttemptsRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
-	57, // 31: bobbin.GetApplicationAttemptsResponseProto.application_attempts:type_name -> bobbin.ApplicationAttemptReportProto
-	58, // 32: bobbin.GetContainerReportRequestProto.container_id:type_name -> bobbin.ContainerIdProto
-	59, // 33: bobbin.GetContainerReportResponseProto.container_report:type_name -> bobbin.ContainerReportProto
-	54, // 34: bobbin.GetContainersRequestProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
-	59, // 35: bobbin.GetContainersResponseProto.containers:type_name -> bobbin.ContainerReportProto
-	60, // 36: bobbin.GetClusterMetricsResponseProto.cluster_metrics:type_name -> bobbin.YarnClusterMetricsProto
-	61, // 37: bobbin.GetClusterNodesRequestProto.nodeStates:type_name -> bobbin.NodeStateProto
-	62, // 38: bobbin.GetClusterNodesResponseProto.nodeReports:type_name -> bobbin.NodeReportProto
-	63, // 39: bobbin.GetClusterNodeLabelsResponseProto.nodeLabels:type_name -> bobbin.NodeLabelProto
-	64, // 40: bobbin.GetQueueInfoResponseProto.queueInfo:type_name -> bobbin.QueueInfoProto
-	65, // 41: bobbin.GetQueueUserAclsInfoResponseProto.queueUserAcls:type_name -> bobbin.QueueUserACLInfoProto
-	43, // 42: bobbin.GetAllResourceTypeInfoResponseProto.resource_type_info:type_name -> bobbin.ResourceTypeInfoProto
-	66, // 43: bobbin.ResourceTypeInfoProto.type:type_name -> bobbin.ResourceTypesProto
-	67, // 44: bobbin.GetDelegationTokenResponseProto.token:type_name -> bobbin.TokenProto
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	53, // 27: bobbin.GetApplicationsResponseProto.applications:type_name -> bobbin.ApplicationReportProto
+	52, // 28: bobbin.GetApplicationAttemptReportRequestProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
+	55, // 29: bobbin.GetApplicationAttemptReportResponseProto.application_attempt_report:type_name -> bobbin.ApplicationAttemptReportProto
+	44, // 30: bobbin.GetApplicationAttemptsRequestProto.application_id:type_name -> bobbin.ApplicationIdProto
+	55, // 31: bobbin.GetApplicationAttemptsResponseProto.application_attempts:type_name -> bobbin.ApplicationAttemptReportProto
+	56, // 32: bobbin.GetContainerReportRequestProto.container_id:type_name -> bobbin.ContainerIdProto
+	57, // 33: bobbin.GetContainerReportResponseProto.container_report:type_name -> bobbin.ContainerReportProto
+	52, // 34: bobbin.GetContainersRequestProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
+	57, // 35: bobbin.GetContainersResponseProto.containers:type_name -> bobbin.ContainerReportProto
+	58, // 36: bobbin.GetClusterMetricsResponseProto.cluster_metrics:type_name -> bobbin.YarnClusterMetricsProto
+	59, // 37: bobbin.GetClusterNodesRequestProto.nodeStates:type_name -> bobbin.NodeStateProto
+	60, // 38: bobbin.GetClusterNodesResponseProto.nodeReports:type_name -> bobbin.NodeReportProto
+	61, // 39: bobbin.GetQueueInfoResponseProto.queueInfo:type_name -> bobbin.QueueInfoProto
+	62, // 40: bobbin.GetQueueUserAclsInfoResponseProto.queueUserAcls:type_name -> bobbin.QueueUserACLInfoProto
+	41, // 41: bobbin.GetAllResourceTypeInfoResponseProto.resource_type_info:type_name -> bobbin.ResourceTypeInfoProto
+	63, // 42: bobbin.ResourceTypeInfoProto.type:type_name -> bobbin.ResourceTypesProto
+	64, // 43: bobbin.GetDelegationTokenResponseProto.token:type_name -> bobbin.TokenProto
+	44, // [44:44] is the sub-list for method output_type
+	44, // [44:44] is the sub-list for method input_type
+	44, // [44:44] is the sub-list for extension type_name
+	44, // [44:44] is the sub-list for extension extendee
+	0,  // [0:44] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_client_proto_init() }
@@ -2657,7 +2567,7 @@ func file_bobbin_client_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_client_proto_rawDesc), len(file_bobbin_client_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   45,
+			NumMessages:   43,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -202,6 +202,61 @@ func (x *RangeProto) GetLast() int32 {
 	return 0
 }
 
+// How busy a node's machine is. bobbin's nodes send it with every heartbeat.
+type StrainProto struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The one-minute load average for each core.
+	Load *float32 `protobuf:"fixed32,1,opt,name=load" json:"load,omitempty"`
+	// The percent of the last ten seconds in which some task waited for CPU, or for memory.
+	Pressure      *float32 `protobuf:"fixed32,2,opt,name=pressure" json:"pressure,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StrainProto) Reset() {
+	*x = StrainProto{}
+	mi := &file_bobbin_extensions_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StrainProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StrainProto) ProtoMessage() {}
+
+func (x *StrainProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_extensions_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StrainProto.ProtoReflect.Descriptor instead.
+func (*StrainProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_extensions_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *StrainProto) GetLoad() float32 {
+	if x != nil && x.Load != nil {
+		return *x.Load
+	}
+	return 0
+}
+
+func (x *StrainProto) GetPressure() float32 {
+	if x != nil && x.Pressure != nil {
+		return *x.Pressure
+	}
+	return 0
+}
+
 // watch, the one method of bobbin.NodeWatchProtocol. The call stays open until
 // the ResourceManager has news for the node, or for at most 30 seconds.
 type WatchRequestProto struct {
@@ -213,7 +268,7 @@ type WatchRequestProto struct {
 
 func (x *WatchRequestProto) Reset() {
 	*x = WatchRequestProto{}
-	mi := &file_bobbin_extensions_proto_msgTypes[3]
+	mi := &file_bobbin_extensions_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -225,7 +280,7 @@ func (x *WatchRequestProto) String() string {
 func (*WatchRequestProto) ProtoMessage() {}
 
 func (x *WatchRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_extensions_proto_msgTypes[3]
+	mi := &file_bobbin_extensions_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -238,7 +293,7 @@ func (x *WatchRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequestProto.ProtoReflect.Descriptor instead.
 func (*WatchRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_extensions_proto_rawDescGZIP(), []int{3}
+	return file_bobbin_extensions_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *WatchRequestProto) GetNodeId() *NodeIdProto {
@@ -258,7 +313,7 @@ type WatchResponseProto struct {
 
 func (x *WatchResponseProto) Reset() {
 	*x = WatchResponseProto{}
-	mi := &file_bobbin_extensions_proto_msgTypes[4]
+	mi := &file_bobbin_extensions_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -270,7 +325,7 @@ func (x *WatchResponseProto) String() string {
 func (*WatchResponseProto) ProtoMessage() {}
 
 func (x *WatchResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_extensions_proto_msgTypes[4]
+	mi := &file_bobbin_extensions_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -283,7 +338,7 @@ func (x *WatchResponseProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchResponseProto.ProtoReflect.Descriptor instead.
 func (*WatchResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_extensions_proto_rawDescGZIP(), []int{4}
+	return file_bobbin_extensions_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WatchResponseProto) GetNews() bool {
@@ -309,7 +364,10 @@ const file_bobbin_extensions_proto_rawDesc = "" +
 	"RangeProto\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
 	"\x05first\x18\x02 \x01(\x05R\x05first\x12\x12\n" +
-	"\x04last\x18\x03 \x01(\x05R\x04last\"A\n" +
+	"\x04last\x18\x03 \x01(\x05R\x04last\"=\n" +
+	"\vStrainProto\x12\x12\n" +
+	"\x04load\x18\x01 \x01(\x02R\x04load\x12\x1a\n" +
+	"\bpressure\x18\x02 \x01(\x02R\bpressure\"A\n" +
 	"\x11WatchRequestProto\x12,\n" +
 	"\anode_id\x18\x01 \x01(\v2\x13.bobbin.NodeIdProtoR\x06nodeId\"(\n" +
 	"\x12WatchResponseProto\x12\x12\n" +
@@ -327,18 +385,19 @@ func file_bobbin_extensions_proto_rawDescGZIP() []byte {
 	return file_bobbin_extensions_proto_rawDescData
 }
 
-var file_bobbin_extensions_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_bobbin_extensions_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_bobbin_extensions_proto_goTypes = []any{
 	(*PeerProto)(nil),          // 0: bobbin.PeerProto
 	(*AllotmentProto)(nil),     // 1: bobbin.AllotmentProto
 	(*RangeProto)(nil),         // 2: bobbin.RangeProto
-	(*WatchRequestProto)(nil),  // 3: bobbin.WatchRequestProto
-	(*WatchResponseProto)(nil), // 4: bobbin.WatchResponseProto
-	(*NodeIdProto)(nil),        // 5: bobbin.NodeIdProto
+	(*StrainProto)(nil),        // 3: bobbin.StrainProto
+	(*WatchRequestProto)(nil),  // 4: bobbin.WatchRequestProto
+	(*WatchResponseProto)(nil), // 5: bobbin.WatchResponseProto
+	(*NodeIdProto)(nil),        // 6: bobbin.NodeIdProto
 }
 var file_bobbin_extensions_proto_depIdxs = []int32{
 	2, // 0: bobbin.AllotmentProto.ranges:type_name -> bobbin.RangeProto
-	5, // 1: bobbin.WatchRequestProto.node_id:type_name -> bobbin.NodeIdProto
+	6, // 1: bobbin.WatchRequestProto.node_id:type_name -> bobbin.NodeIdProto
 	2, // [2:2] is the sub-list for method output_type
 	2, // [2:2] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
@@ -358,7 +417,7 @@ func file_bobbin_extensions_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_extensions_proto_rawDesc), len(file_bobbin_extensions_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

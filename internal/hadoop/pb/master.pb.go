@@ -450,10 +450,12 @@ type AllocateResponseProto struct {
 	Limit                          *ResourceProto               `protobuf:"bytes,5,opt,name=limit" json:"limit,omitempty"`
 	UpdatedNodes                   []*NodeReportProto           `protobuf:"bytes,6,rep,name=updated_nodes,json=updatedNodes" json:"updated_nodes,omitempty"`
 	NumClusterNodes                *int32                       `protobuf:"varint,7,opt,name=num_cluster_nodes,json=numClusterNodes" json:"num_cluster_nodes,omitempty"`
+	Preempt                        *PreemptionMessageProto      `protobuf:"bytes,8,opt,name=preempt" json:"preempt,omitempty"`
 	NmTokens                       []*NMTokenProto              `protobuf:"bytes,9,rep,name=nm_tokens,json=nmTokens" json:"nm_tokens,omitempty"`
 	AmRmToken                      *TokenProto                  `protobuf:"bytes,12,opt,name=am_rm_token,json=amRmToken" json:"am_rm_token,omitempty"`
 	ApplicationPriority            *PriorityProto               `protobuf:"bytes,13,opt,name=application_priority,json=applicationPriority" json:"application_priority,omitempty"`
 	UpdateErrors                   []*UpdateContainerErrorProto `protobuf:"bytes,15,rep,name=update_errors,json=updateErrors" json:"update_errors,omitempty"`
+	UpdatedContainers              []*UpdatedContainerProto     `protobuf:"bytes,16,rep,name=updated_containers,json=updatedContainers" json:"updated_containers,omitempty"`
 	ContainersFromPreviousAttempts []*ContainerProto            `protobuf:"bytes,17,rep,name=containers_from_previous_attempts,json=containersFromPreviousAttempts" json:"containers_from_previous_attempts,omitempty"`
 	unknownFields                  protoimpl.UnknownFields
 	sizeCache                      protoimpl.SizeCache
@@ -531,6 +533,13 @@ func (x *AllocateResponseProto) GetNumClusterNodes() int32 {
 	return 0
 }
 
+func (x *AllocateResponseProto) GetPreempt() *PreemptionMessageProto {
+	if x != nil {
+		return x.Preempt
+	}
+	return nil
+}
+
 func (x *AllocateResponseProto) GetNmTokens() []*NMTokenProto {
 	if x != nil {
 		return x.NmTokens
@@ -559,9 +568,202 @@ func (x *AllocateResponseProto) GetUpdateErrors() []*UpdateContainerErrorProto {
 	return nil
 }
 
+func (x *AllocateResponseProto) GetUpdatedContainers() []*UpdatedContainerProto {
+	if x != nil {
+		return x.UpdatedContainers
+	}
+	return nil
+}
+
 func (x *AllocateResponseProto) GetContainersFromPreviousAttempts() []*ContainerProto {
 	if x != nil {
 		return x.ContainersFromPreviousAttempts
+	}
+	return nil
+}
+
+// Notice that containers are about to be preempted.
+type PreemptionMessageProto struct {
+	state         protoimpl.MessageState   `protogen:"open.v1"`
+	Contract      *PreemptionContractProto `protobuf:"bytes,2,opt,name=contract" json:"contract,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreemptionMessageProto) Reset() {
+	*x = PreemptionMessageProto{}
+	mi := &file_bobbin_master_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreemptionMessageProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreemptionMessageProto) ProtoMessage() {}
+
+func (x *PreemptionMessageProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_master_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreemptionMessageProto.ProtoReflect.Descriptor instead.
+func (*PreemptionMessageProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_master_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *PreemptionMessageProto) GetContract() *PreemptionContractProto {
+	if x != nil {
+		return x.Contract
+	}
+	return nil
+}
+
+// The containers that will be killed, and how much they come to.
+type PreemptionContractProto struct {
+	state         protoimpl.MessageState            `protogen:"open.v1"`
+	Resource      []*PreemptionResourceRequestProto `protobuf:"bytes,1,rep,name=resource" json:"resource,omitempty"`
+	Container     []*PreemptionContainerProto       `protobuf:"bytes,2,rep,name=container" json:"container,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreemptionContractProto) Reset() {
+	*x = PreemptionContractProto{}
+	mi := &file_bobbin_master_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreemptionContractProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreemptionContractProto) ProtoMessage() {}
+
+func (x *PreemptionContractProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_master_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreemptionContractProto.ProtoReflect.Descriptor instead.
+func (*PreemptionContractProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_master_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *PreemptionContractProto) GetResource() []*PreemptionResourceRequestProto {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+func (x *PreemptionContractProto) GetContainer() []*PreemptionContainerProto {
+	if x != nil {
+		return x.Container
+	}
+	return nil
+}
+
+type PreemptionResourceRequestProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Resource      *ResourceRequestProto  `protobuf:"bytes,1,opt,name=resource" json:"resource,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreemptionResourceRequestProto) Reset() {
+	*x = PreemptionResourceRequestProto{}
+	mi := &file_bobbin_master_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreemptionResourceRequestProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreemptionResourceRequestProto) ProtoMessage() {}
+
+func (x *PreemptionResourceRequestProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_master_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreemptionResourceRequestProto.ProtoReflect.Descriptor instead.
+func (*PreemptionResourceRequestProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_master_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *PreemptionResourceRequestProto) GetResource() *ResourceRequestProto {
+	if x != nil {
+		return x.Resource
+	}
+	return nil
+}
+
+type PreemptionContainerProto struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            *ContainerIdProto      `protobuf:"bytes,1,opt,name=id" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PreemptionContainerProto) Reset() {
+	*x = PreemptionContainerProto{}
+	mi := &file_bobbin_master_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PreemptionContainerProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PreemptionContainerProto) ProtoMessage() {}
+
+func (x *PreemptionContainerProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_master_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PreemptionContainerProto.ProtoReflect.Descriptor instead.
+func (*PreemptionContainerProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_master_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *PreemptionContainerProto) GetId() *ContainerIdProto {
+	if x != nil {
+		return x.Id
 	}
 	return nil
 }
@@ -576,7 +778,7 @@ type ResourceBlacklistRequestProto struct {
 
 func (x *ResourceBlacklistRequestProto) Reset() {
 	*x = ResourceBlacklistRequestProto{}
-	mi := &file_bobbin_master_proto_msgTypes[5]
+	mi := &file_bobbin_master_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +790,7 @@ func (x *ResourceBlacklistRequestProto) String() string {
 func (*ResourceBlacklistRequestProto) ProtoMessage() {}
 
 func (x *ResourceBlacklistRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_master_proto_msgTypes[5]
+	mi := &file_bobbin_master_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +803,7 @@ func (x *ResourceBlacklistRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceBlacklistRequestProto.ProtoReflect.Descriptor instead.
 func (*ResourceBlacklistRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_master_proto_rawDescGZIP(), []int{5}
+	return file_bobbin_master_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ResourceBlacklistRequestProto) GetBlacklistAdditions() []string {
@@ -627,7 +829,7 @@ type SchedulingRequestProto struct {
 
 func (x *SchedulingRequestProto) Reset() {
 	*x = SchedulingRequestProto{}
-	mi := &file_bobbin_master_proto_msgTypes[6]
+	mi := &file_bobbin_master_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +841,7 @@ func (x *SchedulingRequestProto) String() string {
 func (*SchedulingRequestProto) ProtoMessage() {}
 
 func (x *SchedulingRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_master_proto_msgTypes[6]
+	mi := &file_bobbin_master_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +854,7 @@ func (x *SchedulingRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SchedulingRequestProto.ProtoReflect.Descriptor instead.
 func (*SchedulingRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_master_proto_rawDescGZIP(), []int{6}
+	return file_bobbin_master_proto_rawDescGZIP(), []int{10}
 }
 
 type NMTokenProto struct {
@@ -665,7 +867,7 @@ type NMTokenProto struct {
 
 func (x *NMTokenProto) Reset() {
 	*x = NMTokenProto{}
-	mi := &file_bobbin_master_proto_msgTypes[7]
+	mi := &file_bobbin_master_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +879,7 @@ func (x *NMTokenProto) String() string {
 func (*NMTokenProto) ProtoMessage() {}
 
 func (x *NMTokenProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_master_proto_msgTypes[7]
+	mi := &file_bobbin_master_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +892,7 @@ func (x *NMTokenProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NMTokenProto.ProtoReflect.Descriptor instead.
 func (*NMTokenProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_master_proto_rawDescGZIP(), []int{7}
+	return file_bobbin_master_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *NMTokenProto) GetNodeId() *NodeIdProto {
@@ -720,7 +922,7 @@ type UpdateContainerRequestProto struct {
 
 func (x *UpdateContainerRequestProto) Reset() {
 	*x = UpdateContainerRequestProto{}
-	mi := &file_bobbin_master_proto_msgTypes[8]
+	mi := &file_bobbin_master_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -732,7 +934,7 @@ func (x *UpdateContainerRequestProto) String() string {
 func (*UpdateContainerRequestProto) ProtoMessage() {}
 
 func (x *UpdateContainerRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_master_proto_msgTypes[8]
+	mi := &file_bobbin_master_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -745,7 +947,7 @@ func (x *UpdateContainerRequestProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateContainerRequestProto.ProtoReflect.Descriptor instead.
 func (*UpdateContainerRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_master_proto_rawDescGZIP(), []int{8}
+	return file_bobbin_master_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *UpdateContainerRequestProto) GetContainerVersion() int32 {
@@ -783,6 +985,58 @@ func (x *UpdateContainerRequestProto) GetExecutionType() ExecutionTypeProto {
 	return ExecutionTypeProto_GUARANTEED
 }
 
+type UpdatedContainerProto struct {
+	state         protoimpl.MessageState    `protogen:"open.v1"`
+	UpdateType    *ContainerUpdateTypeProto `protobuf:"varint,1,req,name=update_type,json=updateType,enum=bobbin.ContainerUpdateTypeProto" json:"update_type,omitempty"`
+	Container     *ContainerProto           `protobuf:"bytes,2,req,name=container" json:"container,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdatedContainerProto) Reset() {
+	*x = UpdatedContainerProto{}
+	mi := &file_bobbin_master_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdatedContainerProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdatedContainerProto) ProtoMessage() {}
+
+func (x *UpdatedContainerProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_master_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdatedContainerProto.ProtoReflect.Descriptor instead.
+func (*UpdatedContainerProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_master_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *UpdatedContainerProto) GetUpdateType() ContainerUpdateTypeProto {
+	if x != nil && x.UpdateType != nil {
+		return *x.UpdateType
+	}
+	return ContainerUpdateTypeProto_INCREASE_RESOURCE
+}
+
+func (x *UpdatedContainerProto) GetContainer() *ContainerProto {
+	if x != nil {
+		return x.Container
+	}
+	return nil
+}
+
 type UpdateContainerErrorProto struct {
 	state                   protoimpl.MessageState       `protogen:"open.v1"`
 	Reason                  *string                      `protobuf:"bytes,1,opt,name=reason" json:"reason,omitempty"`
@@ -794,7 +1048,7 @@ type UpdateContainerErrorProto struct {
 
 func (x *UpdateContainerErrorProto) Reset() {
 	*x = UpdateContainerErrorProto{}
-	mi := &file_bobbin_master_proto_msgTypes[9]
+	mi := &file_bobbin_master_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -806,7 +1060,7 @@ func (x *UpdateContainerErrorProto) String() string {
 func (*UpdateContainerErrorProto) ProtoMessage() {}
 
 func (x *UpdateContainerErrorProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_master_proto_msgTypes[9]
+	mi := &file_bobbin_master_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -819,7 +1073,7 @@ func (x *UpdateContainerErrorProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateContainerErrorProto.ProtoReflect.Descriptor instead.
 func (*UpdateContainerErrorProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_master_proto_rawDescGZIP(), []int{9}
+	return file_bobbin_master_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *UpdateContainerErrorProto) GetReason() string {
@@ -855,7 +1109,7 @@ type FinishApplicationMasterRequestProto struct {
 
 func (x *FinishApplicationMasterRequestProto) Reset() {
 	*x = FinishApplicationMasterRequestProto{}
-	mi := &file_bobbin_master_proto_msgTypes[10]
+	mi := &file_bobbin_master_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -867,7 +1121,7 @@ func (x *FinishApplicationMasterRequestProto) String() string {
 func (*FinishApplicationMasterRequestProto) ProtoMessage() {}
 
 func (x *FinishApplicationMasterRequestProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_master_proto_msgTypes[10]
+	mi := &file_bobbin_master_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -880,7 +1134,7 @@ func (x *FinishApplicationMasterRequestProto) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use FinishApplicationMasterRequestProto.ProtoReflect.Descriptor instead.
 func (*FinishApplicationMasterRequestProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_master_proto_rawDescGZIP(), []int{10}
+	return file_bobbin_master_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *FinishApplicationMasterRequestProto) GetDiagnostics() string {
@@ -918,7 +1172,7 @@ const (
 
 func (x *FinishApplicationMasterResponseProto) Reset() {
 	*x = FinishApplicationMasterResponseProto{}
-	mi := &file_bobbin_master_proto_msgTypes[11]
+	mi := &file_bobbin_master_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -930,7 +1184,7 @@ func (x *FinishApplicationMasterResponseProto) String() string {
 func (*FinishApplicationMasterResponseProto) ProtoMessage() {}
 
 func (x *FinishApplicationMasterResponseProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_master_proto_msgTypes[11]
+	mi := &file_bobbin_master_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -943,7 +1197,7 @@ func (x *FinishApplicationMasterResponseProto) ProtoReflect() protoreflect.Messa
 
 // Deprecated: Use FinishApplicationMasterResponseProto.ProtoReflect.Descriptor instead.
 func (*FinishApplicationMasterResponseProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_master_proto_rawDescGZIP(), []int{11}
+	return file_bobbin_master_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *FinishApplicationMasterResponseProto) GetIsUnregistered() bool {
@@ -982,7 +1236,7 @@ const file_bobbin_master_proto_rawDesc = "" +
 	"\x0fupdate_requests\x18\a \x03(\v2#.bobbin.UpdateContainerRequestProtoR\x0eupdateRequests\x12O\n" +
 	"\x13scheduling_requests\x18\n" +
 	" \x03(\v2\x1e.bobbin.SchedulingRequestProtoR\x12schedulingRequests\x12!\n" +
-	"\ftracking_url\x18\v \x01(\tR\vtrackingUrl\"\xd6\x05\n" +
+	"\ftracking_url\x18\v \x01(\tR\vtrackingUrl\"\xde\x06\n" +
 	"\x15AllocateResponseProto\x12\x1f\n" +
 	"\vresponse_id\x18\x02 \x01(\x05R\n" +
 	"responseId\x12I\n" +
@@ -990,12 +1244,23 @@ const file_bobbin_master_proto_rawDesc = "" +
 	"\x1ccompleted_container_statuses\x18\x04 \x03(\v2\x1c.bobbin.ContainerStatusProtoR\x1acompletedContainerStatuses\x12+\n" +
 	"\x05limit\x18\x05 \x01(\v2\x15.bobbin.ResourceProtoR\x05limit\x12<\n" +
 	"\rupdated_nodes\x18\x06 \x03(\v2\x17.bobbin.NodeReportProtoR\fupdatedNodes\x12*\n" +
-	"\x11num_cluster_nodes\x18\a \x01(\x05R\x0fnumClusterNodes\x121\n" +
+	"\x11num_cluster_nodes\x18\a \x01(\x05R\x0fnumClusterNodes\x128\n" +
+	"\apreempt\x18\b \x01(\v2\x1e.bobbin.PreemptionMessageProtoR\apreempt\x121\n" +
 	"\tnm_tokens\x18\t \x03(\v2\x14.bobbin.NMTokenProtoR\bnmTokens\x122\n" +
 	"\vam_rm_token\x18\f \x01(\v2\x12.bobbin.TokenProtoR\tamRmToken\x12H\n" +
 	"\x14application_priority\x18\r \x01(\v2\x15.bobbin.PriorityProtoR\x13applicationPriority\x12F\n" +
-	"\rupdate_errors\x18\x0f \x03(\v2!.bobbin.UpdateContainerErrorProtoR\fupdateErrors\x12a\n" +
-	"!containers_from_previous_attempts\x18\x11 \x03(\v2\x16.bobbin.ContainerProtoR\x1econtainersFromPreviousAttempts\"\x7f\n" +
+	"\rupdate_errors\x18\x0f \x03(\v2!.bobbin.UpdateContainerErrorProtoR\fupdateErrors\x12L\n" +
+	"\x12updated_containers\x18\x10 \x03(\v2\x1d.bobbin.UpdatedContainerProtoR\x11updatedContainers\x12a\n" +
+	"!containers_from_previous_attempts\x18\x11 \x03(\v2\x16.bobbin.ContainerProtoR\x1econtainersFromPreviousAttempts\"U\n" +
+	"\x16PreemptionMessageProto\x12;\n" +
+	"\bcontract\x18\x02 \x01(\v2\x1f.bobbin.PreemptionContractProtoR\bcontract\"\x9d\x01\n" +
+	"\x17PreemptionContractProto\x12B\n" +
+	"\bresource\x18\x01 \x03(\v2&.bobbin.PreemptionResourceRequestProtoR\bresource\x12>\n" +
+	"\tcontainer\x18\x02 \x03(\v2 .bobbin.PreemptionContainerProtoR\tcontainer\"Z\n" +
+	"\x1ePreemptionResourceRequestProto\x128\n" +
+	"\bresource\x18\x01 \x01(\v2\x1c.bobbin.ResourceRequestProtoR\bresource\"D\n" +
+	"\x18PreemptionContainerProto\x12(\n" +
+	"\x02id\x18\x01 \x01(\v2\x18.bobbin.ContainerIdProtoR\x02id\"\x7f\n" +
 	"\x1dResourceBlacklistRequestProto\x12/\n" +
 	"\x13blacklist_additions\x18\x01 \x03(\tR\x12blacklistAdditions\x12-\n" +
 	"\x12blacklist_removals\x18\x02 \x03(\tR\x11blacklistRemovals\"\x18\n" +
@@ -1011,7 +1276,11 @@ const file_bobbin_master_proto_rawDesc = "" +
 	"\n" +
 	"capability\x18\x04 \x01(\v2\x15.bobbin.ResourceProtoR\n" +
 	"capability\x12A\n" +
-	"\x0eexecution_type\x18\x05 \x01(\x0e2\x1a.bobbin.ExecutionTypeProtoR\rexecutionType\"\xbb\x01\n" +
+	"\x0eexecution_type\x18\x05 \x01(\x0e2\x1a.bobbin.ExecutionTypeProtoR\rexecutionType\"\x90\x01\n" +
+	"\x15UpdatedContainerProto\x12A\n" +
+	"\vupdate_type\x18\x01 \x02(\x0e2 .bobbin.ContainerUpdateTypeProtoR\n" +
+	"updateType\x124\n" +
+	"\tcontainer\x18\x02 \x02(\v2\x16.bobbin.ContainerProtoR\tcontainer\"\xbb\x01\n" +
 	"\x19UpdateContainerErrorProto\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12J\n" +
 	"\x0eupdate_request\x18\x02 \x01(\v2#.bobbin.UpdateContainerRequestProtoR\rupdateRequest\x12:\n" +
@@ -1045,7 +1314,7 @@ func file_bobbin_master_proto_rawDescGZIP() []byte {
 }
 
 var file_bobbin_master_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_bobbin_master_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_bobbin_master_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_bobbin_master_proto_goTypes = []any{
 	(SchedulerResourceTypes)(0),                    // 0: bobbin.SchedulerResourceTypes
 	(ContainerUpdateTypeProto)(0),                  // 1: bobbin.ContainerUpdateTypeProto
@@ -1054,62 +1323,76 @@ var file_bobbin_master_proto_goTypes = []any{
 	(*PlacementConstraintMapEntryProto)(nil),       // 4: bobbin.PlacementConstraintMapEntryProto
 	(*AllocateRequestProto)(nil),                   // 5: bobbin.AllocateRequestProto
 	(*AllocateResponseProto)(nil),                  // 6: bobbin.AllocateResponseProto
-	(*ResourceBlacklistRequestProto)(nil),          // 7: bobbin.ResourceBlacklistRequestProto
-	(*SchedulingRequestProto)(nil),                 // 8: bobbin.SchedulingRequestProto
-	(*NMTokenProto)(nil),                           // 9: bobbin.NMTokenProto
-	(*UpdateContainerRequestProto)(nil),            // 10: bobbin.UpdateContainerRequestProto
-	(*UpdateContainerErrorProto)(nil),              // 11: bobbin.UpdateContainerErrorProto
-	(*FinishApplicationMasterRequestProto)(nil),    // 12: bobbin.FinishApplicationMasterRequestProto
-	(*FinishApplicationMasterResponseProto)(nil),   // 13: bobbin.FinishApplicationMasterResponseProto
-	(*ResourceProto)(nil),                          // 14: bobbin.ResourceProto
-	(*ApplicationACLMapProto)(nil),                 // 15: bobbin.ApplicationACLMapProto
-	(*ContainerProto)(nil),                         // 16: bobbin.ContainerProto
-	(*ResourceTypeInfoProto)(nil),                  // 17: bobbin.ResourceTypeInfoProto
-	(*ResourceRequestProto)(nil),                   // 18: bobbin.ResourceRequestProto
-	(*ContainerIdProto)(nil),                       // 19: bobbin.ContainerIdProto
-	(*ContainerStatusProto)(nil),                   // 20: bobbin.ContainerStatusProto
-	(*NodeReportProto)(nil),                        // 21: bobbin.NodeReportProto
-	(*TokenProto)(nil),                             // 22: bobbin.TokenProto
-	(*PriorityProto)(nil),                          // 23: bobbin.PriorityProto
-	(*NodeIdProto)(nil),                            // 24: bobbin.NodeIdProto
-	(ExecutionTypeProto)(0),                        // 25: bobbin.ExecutionTypeProto
-	(FinalApplicationStatusProto)(0),               // 26: bobbin.FinalApplicationStatusProto
+	(*PreemptionMessageProto)(nil),                 // 7: bobbin.PreemptionMessageProto
+	(*PreemptionContractProto)(nil),                // 8: bobbin.PreemptionContractProto
+	(*PreemptionResourceRequestProto)(nil),         // 9: bobbin.PreemptionResourceRequestProto
+	(*PreemptionContainerProto)(nil),               // 10: bobbin.PreemptionContainerProto
+	(*ResourceBlacklistRequestProto)(nil),          // 11: bobbin.ResourceBlacklistRequestProto
+	(*SchedulingRequestProto)(nil),                 // 12: bobbin.SchedulingRequestProto
+	(*NMTokenProto)(nil),                           // 13: bobbin.NMTokenProto
+	(*UpdateContainerRequestProto)(nil),            // 14: bobbin.UpdateContainerRequestProto
+	(*UpdatedContainerProto)(nil),                  // 15: bobbin.UpdatedContainerProto
+	(*UpdateContainerErrorProto)(nil),              // 16: bobbin.UpdateContainerErrorProto
+	(*FinishApplicationMasterRequestProto)(nil),    // 17: bobbin.FinishApplicationMasterRequestProto
+	(*FinishApplicationMasterResponseProto)(nil),   // 18: bobbin.FinishApplicationMasterResponseProto
+	(*ResourceProto)(nil),                          // 19: bobbin.ResourceProto
+	(*ApplicationACLMapProto)(nil),                 // 20: bobbin.ApplicationACLMapProto
+	(*ContainerProto)(nil),                         // 21: bobbin.ContainerProto
+	(*ResourceTypeInfoProto)(nil),                  // 22: bobbin.ResourceTypeInfoProto
+	(*ResourceRequestProto)(nil),                   // 23: bobbin.ResourceRequestProto
+	(*ContainerIdProto)(nil),                       // 24: bobbin.ContainerIdProto
+	(*ContainerStatusProto)(nil),                   // 25: bobbin.ContainerStatusProto
+	(*NodeReportProto)(nil),                        // 26: bobbin.NodeReportProto
+	(*TokenProto)(nil),                             // 27: bobbin.TokenProto
+	(*PriorityProto)(nil),                          // 28: bobbin.PriorityProto
+	(*NodeIdProto)(nil),                            // 29: bobbin.NodeIdProto
+	(ExecutionTypeProto)(0),                        // 30: bobbin.ExecutionTypeProto
+	(FinalApplicationStatusProto)(0),               // 31: bobbin.FinalApplicationStatusProto
 }
 var file_bobbin_master_proto_depIdxs = []int32{
 	4,  // 0: bobbin.RegisterApplicationMasterRequestProto.placement_constraints:type_name -> bobbin.PlacementConstraintMapEntryProto
-	14, // 1: bobbin.RegisterApplicationMasterResponseProto.maximumCapability:type_name -> bobbin.ResourceProto
-	15, // 2: bobbin.RegisterApplicationMasterResponseProto.application_ACLs:type_name -> bobbin.ApplicationACLMapProto
-	16, // 3: bobbin.RegisterApplicationMasterResponseProto.containers_from_previous_attempts:type_name -> bobbin.ContainerProto
-	9,  // 4: bobbin.RegisterApplicationMasterResponseProto.nm_tokens_from_previous_attempts:type_name -> bobbin.NMTokenProto
+	19, // 1: bobbin.RegisterApplicationMasterResponseProto.maximumCapability:type_name -> bobbin.ResourceProto
+	20, // 2: bobbin.RegisterApplicationMasterResponseProto.application_ACLs:type_name -> bobbin.ApplicationACLMapProto
+	21, // 3: bobbin.RegisterApplicationMasterResponseProto.containers_from_previous_attempts:type_name -> bobbin.ContainerProto
+	13, // 4: bobbin.RegisterApplicationMasterResponseProto.nm_tokens_from_previous_attempts:type_name -> bobbin.NMTokenProto
 	0,  // 5: bobbin.RegisterApplicationMasterResponseProto.scheduler_resource_types:type_name -> bobbin.SchedulerResourceTypes
-	17, // 6: bobbin.RegisterApplicationMasterResponseProto.resource_types:type_name -> bobbin.ResourceTypeInfoProto
-	18, // 7: bobbin.AllocateRequestProto.ask:type_name -> bobbin.ResourceRequestProto
-	19, // 8: bobbin.AllocateRequestProto.release:type_name -> bobbin.ContainerIdProto
-	7,  // 9: bobbin.AllocateRequestProto.blacklist_request:type_name -> bobbin.ResourceBlacklistRequestProto
-	10, // 10: bobbin.AllocateRequestProto.update_requests:type_name -> bobbin.UpdateContainerRequestProto
-	8,  // 11: bobbin.AllocateRequestProto.scheduling_requests:type_name -> bobbin.SchedulingRequestProto
-	16, // 12: bobbin.AllocateResponseProto.allocated_containers:type_name -> bobbin.ContainerProto
-	20, // 13: bobbin.AllocateResponseProto.completed_container_statuses:type_name -> bobbin.ContainerStatusProto
-	14, // 14: bobbin.AllocateResponseProto.limit:type_name -> bobbin.ResourceProto
-	21, // 15: bobbin.AllocateResponseProto.updated_nodes:type_name -> bobbin.NodeReportProto
-	9,  // 16: bobbin.AllocateResponseProto.nm_tokens:type_name -> bobbin.NMTokenProto
-	22, // 17: bobbin.AllocateResponseProto.am_rm_token:type_name -> bobbin.TokenProto
-	23, // 18: bobbin.AllocateResponseProto.application_priority:type_name -> bobbin.PriorityProto
-	11, // 19: bobbin.AllocateResponseProto.update_errors:type_name -> bobbin.UpdateContainerErrorProto
-	16, // 20: bobbin.AllocateResponseProto.containers_from_previous_attempts:type_name -> bobbin.ContainerProto
-	24, // 21: bobbin.NMTokenProto.nodeId:type_name -> bobbin.NodeIdProto
-	22, // 22: bobbin.NMTokenProto.token:type_name -> bobbin.TokenProto
-	19, // 23: bobbin.UpdateContainerRequestProto.container_id:type_name -> bobbin.ContainerIdProto
-	1,  // 24: bobbin.UpdateContainerRequestProto.update_type:type_name -> bobbin.ContainerUpdateTypeProto
-	14, // 25: bobbin.UpdateContainerRequestProto.capability:type_name -> bobbin.ResourceProto
-	25, // 26: bobbin.UpdateContainerRequestProto.execution_type:type_name -> bobbin.ExecutionTypeProto
-	10, // 27: bobbin.UpdateContainerErrorProto.update_request:type_name -> bobbin.UpdateContainerRequestProto
-	26, // 28: bobbin.FinishApplicationMasterRequestProto.final_application_status:type_name -> bobbin.FinalApplicationStatusProto
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	22, // 6: bobbin.RegisterApplicationMasterResponseProto.resource_types:type_name -> bobbin.ResourceTypeInfoProto
+	23, // 7: bobbin.AllocateRequestProto.ask:type_name -> bobbin.ResourceRequestProto
+	24, // 8: bobbin.AllocateRequestProto.release:type_name -> bobbin.ContainerIdProto
+	11, // 9: bobbin.AllocateRequestProto.blacklist_request:type_name -> bobbin.ResourceBlacklistRequestProto
+	14, // 10: bobbin.AllocateRequestProto.update_requests:type_name -> bobbin.UpdateContainerRequestProto
+	12, // 11: bobbin.AllocateRequestProto.scheduling_requests:type_name -> bobbin.SchedulingRequestProto
+	21, // 12: bobbin.AllocateResponseProto.allocated_containers:type_name -> bobbin.ContainerProto
+	25, // 13: bobbin.AllocateResponseProto.completed_container_statuses:type_name -> bobbin.ContainerStatusProto
+	19, // 14: bobbin.AllocateResponseProto.limit:type_name -> bobbin.ResourceProto
+	26, // 15: bobbin.AllocateResponseProto.updated_nodes:type_name -> bobbin.NodeReportProto
+	7,  // 16: bobbin.AllocateResponseProto.preempt:type_name -> bobbin.PreemptionMessageProto
+	13, // 17: bobbin.AllocateResponseProto.nm_tokens:type_name -> bobbin.NMTokenProto
+	27, // 18: bobbin.AllocateResponseProto.am_rm_token:type_name -> bobbin.TokenProto
+	28, // 19: bobbin.AllocateResponseProto.application_priority:type_name -> bobbin.PriorityProto
+	16, // 20: bobbin.AllocateResponseProto.update_errors:type_name -> bobbin.UpdateContainerErrorProto
+	15, // 21: bobbin.AllocateResponseProto.updated_containers:type_name -> bobbin.UpdatedContainerProto
+	21, // 22: bobbin.AllocateResponseProto.containers_from_previous_attempts:type_name -> bobbin.ContainerProto
+	8,  // 23: bobbin.PreemptionMessageProto.contract:type_name -> bobbin.PreemptionContractProto
+	9,  // 24: bobbin.PreemptionContractProto.resource:type_name -> bobbin.PreemptionResourceRequestProto
+	10, // 25: bobbin.PreemptionContractProto.container:type_name -> bobbin.PreemptionContainerProto
+	23, // 26: bobbin.PreemptionResourceRequestProto.resource:type_name -> bobbin.ResourceRequestProto
+	24, // 27: bobbin.PreemptionContainerProto.id:type_name -> bobbin.ContainerIdProto
+	29, // 28: bobbin.NMTokenProto.nodeId:type_name -> bobbin.NodeIdProto
+	27, // 29: bobbin.NMTokenProto.token:type_name -> bobbin.TokenProto
+	24, // 30: bobbin.UpdateContainerRequestProto.container_id:type_name -> bobbin.ContainerIdProto
+	1,  // 31: bobbin.UpdateContainerRequestProto.update_type:type_name -> bobbin.ContainerUpdateTypeProto
+	19, // 32: bobbin.UpdateContainerRequestProto.capability:type_name -> bobbin.ResourceProto
+	30, // 33: bobbin.UpdateContainerRequestProto.execution_type:type_name -> bobbin.ExecutionTypeProto
+	1,  // 34: bobbin.UpdatedContainerProto.update_type:type_name -> bobbin.ContainerUpdateTypeProto
+	21, // 35: bobbin.UpdatedContainerProto.container:type_name -> bobbin.ContainerProto
+	14, // 36: bobbin.UpdateContainerErrorProto.update_request:type_name -> bobbin.UpdateContainerRequestProto
+	31, // 37: bobbin.FinishApplicationMasterRequestProto.final_application_status:type_name -> bobbin.FinalApplicationStatusProto
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_master_proto_init() }
@@ -1127,7 +1410,7 @@ func file_bobbin_master_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_master_proto_rawDesc), len(file_bobbin_master_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   12,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

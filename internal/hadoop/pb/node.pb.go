@@ -374,6 +374,103 @@ func (x *GetContainerStatusesResponseProto) GetFailedRequests() []*ContainerExce
 	return nil
 }
 
+// updateContainer, and its older name increaseContainersResource, whose messages are laid out alike.
+type ContainerUpdateRequestProto struct {
+	state                protoimpl.MessageState `protogen:"open.v1"`
+	UpdateContainerToken []*TokenProto          `protobuf:"bytes,1,rep,name=update_container_token,json=updateContainerToken" json:"update_container_token,omitempty"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
+}
+
+func (x *ContainerUpdateRequestProto) Reset() {
+	*x = ContainerUpdateRequestProto{}
+	mi := &file_bobbin_node_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContainerUpdateRequestProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContainerUpdateRequestProto) ProtoMessage() {}
+
+func (x *ContainerUpdateRequestProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_node_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContainerUpdateRequestProto.ProtoReflect.Descriptor instead.
+func (*ContainerUpdateRequestProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_node_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ContainerUpdateRequestProto) GetUpdateContainerToken() []*TokenProto {
+	if x != nil {
+		return x.UpdateContainerToken
+	}
+	return nil
+}
+
+type ContainerUpdateResponseProto struct {
+	state             protoimpl.MessageState        `protogen:"open.v1"`
+	SucceededRequests []*ContainerIdProto           `protobuf:"bytes,1,rep,name=succeeded_requests,json=succeededRequests" json:"succeeded_requests,omitempty"`
+	FailedRequests    []*ContainerExceptionMapProto `protobuf:"bytes,2,rep,name=failed_requests,json=failedRequests" json:"failed_requests,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
+}
+
+func (x *ContainerUpdateResponseProto) Reset() {
+	*x = ContainerUpdateResponseProto{}
+	mi := &file_bobbin_node_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ContainerUpdateResponseProto) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ContainerUpdateResponseProto) ProtoMessage() {}
+
+func (x *ContainerUpdateResponseProto) ProtoReflect() protoreflect.Message {
+	mi := &file_bobbin_node_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ContainerUpdateResponseProto.ProtoReflect.Descriptor instead.
+func (*ContainerUpdateResponseProto) Descriptor() ([]byte, []int) {
+	return file_bobbin_node_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ContainerUpdateResponseProto) GetSucceededRequests() []*ContainerIdProto {
+	if x != nil {
+		return x.SucceededRequests
+	}
+	return nil
+}
+
+func (x *ContainerUpdateResponseProto) GetFailedRequests() []*ContainerExceptionMapProto {
+	if x != nil {
+		return x.FailedRequests
+	}
+	return nil
+}
+
 // Why one container of a call failed.
 type ContainerExceptionMapProto struct {
 	state         protoimpl.MessageState    `protogen:"open.v1"`
@@ -385,7 +482,7 @@ type ContainerExceptionMapProto struct {
 
 func (x *ContainerExceptionMapProto) Reset() {
 	*x = ContainerExceptionMapProto{}
-	mi := &file_bobbin_node_proto_msgTypes[7]
+	mi := &file_bobbin_node_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -397,7 +494,7 @@ func (x *ContainerExceptionMapProto) String() string {
 func (*ContainerExceptionMapProto) ProtoMessage() {}
 
 func (x *ContainerExceptionMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_node_proto_msgTypes[7]
+	mi := &file_bobbin_node_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -410,7 +507,7 @@ func (x *ContainerExceptionMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContainerExceptionMapProto.ProtoReflect.Descriptor instead.
 func (*ContainerExceptionMapProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_node_proto_rawDescGZIP(), []int{7}
+	return file_bobbin_node_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ContainerExceptionMapProto) GetContainerId() *ContainerIdProto {
@@ -450,6 +547,11 @@ const file_bobbin_node_proto_rawDesc = "" +
 	"\fcontainer_id\x18\x01 \x03(\v2\x18.bobbin.ContainerIdProtoR\vcontainerId\"\xa6\x01\n" +
 	"!GetContainerStatusesResponseProto\x124\n" +
 	"\x06status\x18\x01 \x03(\v2\x1c.bobbin.ContainerStatusProtoR\x06status\x12K\n" +
+	"\x0ffailed_requests\x18\x02 \x03(\v2\".bobbin.ContainerExceptionMapProtoR\x0efailedRequests\"g\n" +
+	"\x1bContainerUpdateRequestProto\x12H\n" +
+	"\x16update_container_token\x18\x01 \x03(\v2\x12.bobbin.TokenProtoR\x14updateContainerToken\"\xb4\x01\n" +
+	"\x1cContainerUpdateResponseProto\x12G\n" +
+	"\x12succeeded_requests\x18\x01 \x03(\v2\x18.bobbin.ContainerIdProtoR\x11succeededRequests\x12K\n" +
 	"\x0ffailed_requests\x18\x02 \x03(\v2\".bobbin.ContainerExceptionMapProtoR\x0efailedRequests\"\x99\x01\n" +
 	"\x1aContainerExceptionMapProto\x12;\n" +
 	"\fcontainer_id\x18\x01 \x01(\v2\x18.bobbin.ContainerIdProtoR\vcontainerId\x12>\n" +
@@ -467,7 +569,7 @@ func file_bobbin_node_proto_rawDescGZIP() []byte {
 	return file_bobbin_node_proto_rawDescData
 }
 
-var file_bobbin_node_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_bobbin_node_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_bobbin_node_proto_goTypes = []any{
 	(*StartContainersRequestProto)(nil),       // 0: bobbin.StartContainersRequestProto
 	(*StartContainersResponseProto)(nil),      // 1: bobbin.StartContainersResponseProto
@@ -476,34 +578,39 @@ var file_bobbin_node_proto_goTypes = []any{
 	(*StopContainersResponseProto)(nil),       // 4: bobbin.StopContainersResponseProto
 	(*GetContainerStatusesRequestProto)(nil),  // 5: bobbin.GetContainerStatusesRequestProto
 	(*GetContainerStatusesResponseProto)(nil), // 6: bobbin.GetContainerStatusesResponseProto
-	(*ContainerExceptionMapProto)(nil),        // 7: bobbin.ContainerExceptionMapProto
-	(*StringBytesMapProto)(nil),               // 8: bobbin.StringBytesMapProto
-	(*ContainerIdProto)(nil),                  // 9: bobbin.ContainerIdProto
-	(*ContainerLaunchContextProto)(nil),       // 10: bobbin.ContainerLaunchContextProto
-	(*TokenProto)(nil),                        // 11: bobbin.TokenProto
-	(*ContainerStatusProto)(nil),              // 12: bobbin.ContainerStatusProto
-	(*SerializedExceptionProto)(nil),          // 13: bobbin.SerializedExceptionProto
+	(*ContainerUpdateRequestProto)(nil),       // 7: bobbin.ContainerUpdateRequestProto
+	(*ContainerUpdateResponseProto)(nil),      // 8: bobbin.ContainerUpdateResponseProto
+	(*ContainerExceptionMapProto)(nil),        // 9: bobbin.ContainerExceptionMapProto
+	(*StringBytesMapProto)(nil),               // 10: bobbin.StringBytesMapProto
+	(*ContainerIdProto)(nil),                  // 11: bobbin.ContainerIdProto
+	(*ContainerLaunchContextProto)(nil),       // 12: bobbin.ContainerLaunchContextProto
+	(*TokenProto)(nil),                        // 13: bobbin.TokenProto
+	(*ContainerStatusProto)(nil),              // 14: bobbin.ContainerStatusProto
+	(*SerializedExceptionProto)(nil),          // 15: bobbin.SerializedExceptionProto
 }
 var file_bobbin_node_proto_depIdxs = []int32{
 	2,  // 0: bobbin.StartContainersRequestProto.start_container_request:type_name -> bobbin.StartContainerRequestProto
-	8,  // 1: bobbin.StartContainersResponseProto.services_meta_data:type_name -> bobbin.StringBytesMapProto
-	9,  // 2: bobbin.StartContainersResponseProto.succeeded_requests:type_name -> bobbin.ContainerIdProto
-	7,  // 3: bobbin.StartContainersResponseProto.failed_requests:type_name -> bobbin.ContainerExceptionMapProto
-	10, // 4: bobbin.StartContainerRequestProto.container_launch_context:type_name -> bobbin.ContainerLaunchContextProto
-	11, // 5: bobbin.StartContainerRequestProto.container_token:type_name -> bobbin.TokenProto
-	9,  // 6: bobbin.StopContainersRequestProto.container_id:type_name -> bobbin.ContainerIdProto
-	9,  // 7: bobbin.StopContainersResponseProto.succeeded_requests:type_name -> bobbin.ContainerIdProto
-	7,  // 8: bobbin.StopContainersResponseProto.failed_requests:type_name -> bobbin.ContainerExceptionMapProto
-	9,  // 9: bobbin.GetContainerStatusesRequestProto.container_id:type_name -> bobbin.ContainerIdProto
-	12, // 10: bobbin.GetContainerStatusesResponseProto.status:type_name -> bobbin.ContainerStatusProto
-	7,  // 11: bobbin.GetContainerStatusesResponseProto.failed_requests:type_name -> bobbin.ContainerExceptionMapProto
-	9,  // 12: bobbin.ContainerExceptionMapProto.container_id:type_name -> bobbin.ContainerIdProto
-	13, // 13: bobbin.ContainerExceptionMapProto.exception:type_name -> bobbin.SerializedExceptionProto
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	10, // 1: bobbin.StartContainersResponseProto.services_meta_data:type_name -> bobbin.StringBytesMapProto
+	11, // 2: bobbin.StartContainersResponseProto.succeeded_requests:type_name -> bobbin.ContainerIdProto
+	9,  // 3: bobbin.StartContainersResponseProto.failed_requests:type_name -> bobbin.ContainerExceptionMapProto
+	12, // 4: bobbin.StartContainerRequestProto.container_launch_context:type_name -> bobbin.ContainerLaunchContextProto
+	13, // 5: bobbin.StartContainerRequestProto.container_token:type_name -> bobbin.TokenProto
+	11, // 6: bobbin.StopContainersRequestProto.container_id:type_name -> bobbin.ContainerIdProto
+	11, // 7: bobbin.StopContainersResponseProto.succeeded_requests:type_name -> bobbin.ContainerIdProto
+	9,  // 8: bobbin.StopContainersResponseProto.failed_requests:type_name -> bobbin.ContainerExceptionMapProto
+	11, // 9: bobbin.GetContainerStatusesRequestProto.container_id:type_name -> bobbin.ContainerIdProto
+	14, // 10: bobbin.GetContainerStatusesResponseProto.status:type_name -> bobbin.ContainerStatusProto
+	9,  // 11: bobbin.GetContainerStatusesResponseProto.failed_requests:type_name -> bobbin.ContainerExceptionMapProto
+	13, // 12: bobbin.ContainerUpdateRequestProto.update_container_token:type_name -> bobbin.TokenProto
+	11, // 13: bobbin.ContainerUpdateResponseProto.succeeded_requests:type_name -> bobbin.ContainerIdProto
+	9,  // 14: bobbin.ContainerUpdateResponseProto.failed_requests:type_name -> bobbin.ContainerExceptionMapProto
+	11, // 15: bobbin.ContainerExceptionMapProto.container_id:type_name -> bobbin.ContainerIdProto
+	15, // 16: bobbin.ContainerExceptionMapProto.exception:type_name -> bobbin.SerializedExceptionProto
+	17, // [17:17] is the sub-list for method output_type
+	17, // [17:17] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_node_proto_init() }
@@ -519,7 +626,7 @@ func file_bobbin_node_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_node_proto_rawDesc), len(file_bobbin_node_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1410,6 +1410,7 @@ type NodeReportProto struct {
 	ContainersUtilization *ResourceUtilizationProto `protobuf:"bytes,11,opt,name=containers_utilization,json=containersUtilization" json:"containers_utilization,omitempty"`
 	NodeUtilization       *ResourceUtilizationProto `protobuf:"bytes,12,opt,name=node_utilization,json=nodeUtilization" json:"node_utilization,omitempty"`
 	NodeUpdateType        *NodeUpdateTypeProto      `protobuf:"varint,14,opt,name=node_update_type,json=nodeUpdateType,enum=bobbin.NodeUpdateTypeProto" json:"node_update_type,omitempty"`
+	NodeAttributes        []*NodeAttributeProto     `protobuf:"bytes,15,rep,name=node_attributes,json=nodeAttributes" json:"node_attributes,omitempty"`
 	unknownFields         protoimpl.UnknownFields
 	sizeCache             protoimpl.SizeCache
 }
@@ -1535,61 +1536,11 @@ func (x *NodeReportProto) GetNodeUpdateType() NodeUpdateTypeProto {
 	return NodeUpdateTypeProto_NODE_USABLE
 }
 
-type NodeLabelProto struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          *string                `protobuf:"bytes,1,opt,name=name" json:"name,omitempty"`
-	IsExclusive   *bool                  `protobuf:"varint,2,opt,name=isExclusive,def=1" json:"isExclusive,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-// Default values for NodeLabelProto fields.
-const (
-	Default_NodeLabelProto_IsExclusive = bool(true)
-)
-
-func (x *NodeLabelProto) Reset() {
-	*x = NodeLabelProto{}
-	mi := &file_bobbin_reports_proto_msgTypes[7]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *NodeLabelProto) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*NodeLabelProto) ProtoMessage() {}
-
-func (x *NodeLabelProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_reports_proto_msgTypes[7]
+func (x *NodeReportProto) GetNodeAttributes() []*NodeAttributeProto {
 	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
+		return x.NodeAttributes
 	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use NodeLabelProto.ProtoReflect.Descriptor instead.
-func (*NodeLabelProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_reports_proto_rawDescGZIP(), []int{7}
-}
-
-func (x *NodeLabelProto) GetName() string {
-	if x != nil && x.Name != nil {
-		return *x.Name
-	}
-	return ""
-}
-
-func (x *NodeLabelProto) GetIsExclusive() bool {
-	if x != nil && x.IsExclusive != nil {
-		return *x.IsExclusive
-	}
-	return Default_NodeLabelProto_IsExclusive
+	return nil
 }
 
 type YarnClusterMetricsProto struct {
@@ -1608,7 +1559,7 @@ type YarnClusterMetricsProto struct {
 
 func (x *YarnClusterMetricsProto) Reset() {
 	*x = YarnClusterMetricsProto{}
-	mi := &file_bobbin_reports_proto_msgTypes[8]
+	mi := &file_bobbin_reports_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1620,7 +1571,7 @@ func (x *YarnClusterMetricsProto) String() string {
 func (*YarnClusterMetricsProto) ProtoMessage() {}
 
 func (x *YarnClusterMetricsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_reports_proto_msgTypes[8]
+	mi := &file_bobbin_reports_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1633,7 +1584,7 @@ func (x *YarnClusterMetricsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use YarnClusterMetricsProto.ProtoReflect.Descriptor instead.
 func (*YarnClusterMetricsProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_reports_proto_rawDescGZIP(), []int{8}
+	return file_bobbin_reports_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *YarnClusterMetricsProto) GetNumNodeManagers() int32 {
@@ -1712,13 +1663,21 @@ type QueueInfoProto struct {
 	QueuePath                    *string                        `protobuf:"bytes,15,opt,name=queuePath" json:"queuePath,omitempty"`
 	MaxParallelApps              *int32                         `protobuf:"varint,16,opt,name=maxParallelApps" json:"maxParallelApps,omitempty"`
 	SchedulerType                *string                        `protobuf:"bytes,17,opt,name=schedulerType" json:"schedulerType,omitempty"`
-	unknownFields                protoimpl.UnknownFields
-	sizeCache                    protoimpl.SizeCache
+	// The rest are the Fair Scheduler's.
+	MinResourceVCore      *int32 `protobuf:"varint,18,opt,name=minResourceVCore" json:"minResourceVCore,omitempty"`
+	MinResourceMemory     *int64 `protobuf:"varint,19,opt,name=minResourceMemory" json:"minResourceMemory,omitempty"`
+	MaxResourceVCore      *int32 `protobuf:"varint,20,opt,name=maxResourceVCore" json:"maxResourceVCore,omitempty"`
+	MaxResourceMemory     *int64 `protobuf:"varint,21,opt,name=maxResourceMemory" json:"maxResourceMemory,omitempty"`
+	SteadyFairShareVCore  *int32 `protobuf:"varint,24,opt,name=steadyFairShareVCore" json:"steadyFairShareVCore,omitempty"`
+	SteadyFairShareMemory *int64 `protobuf:"varint,25,opt,name=steadyFairShareMemory" json:"steadyFairShareMemory,omitempty"`
+	MaxRunningApp         *int32 `protobuf:"varint,27,opt,name=maxRunningApp" json:"maxRunningApp,omitempty"`
+	unknownFields         protoimpl.UnknownFields
+	sizeCache             protoimpl.SizeCache
 }
 
 func (x *QueueInfoProto) Reset() {
 	*x = QueueInfoProto{}
-	mi := &file_bobbin_reports_proto_msgTypes[9]
+	mi := &file_bobbin_reports_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1730,7 +1689,7 @@ func (x *QueueInfoProto) String() string {
 func (*QueueInfoProto) ProtoMessage() {}
 
 func (x *QueueInfoProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_reports_proto_msgTypes[9]
+	mi := &file_bobbin_reports_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1743,7 +1702,7 @@ func (x *QueueInfoProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueInfoProto.ProtoReflect.Descriptor instead.
 func (*QueueInfoProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_reports_proto_rawDescGZIP(), []int{9}
+	return file_bobbin_reports_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *QueueInfoProto) GetQueueName() string {
@@ -1865,6 +1824,55 @@ func (x *QueueInfoProto) GetSchedulerType() string {
 	return ""
 }
 
+func (x *QueueInfoProto) GetMinResourceVCore() int32 {
+	if x != nil && x.MinResourceVCore != nil {
+		return *x.MinResourceVCore
+	}
+	return 0
+}
+
+func (x *QueueInfoProto) GetMinResourceMemory() int64 {
+	if x != nil && x.MinResourceMemory != nil {
+		return *x.MinResourceMemory
+	}
+	return 0
+}
+
+func (x *QueueInfoProto) GetMaxResourceVCore() int32 {
+	if x != nil && x.MaxResourceVCore != nil {
+		return *x.MaxResourceVCore
+	}
+	return 0
+}
+
+func (x *QueueInfoProto) GetMaxResourceMemory() int64 {
+	if x != nil && x.MaxResourceMemory != nil {
+		return *x.MaxResourceMemory
+	}
+	return 0
+}
+
+func (x *QueueInfoProto) GetSteadyFairShareVCore() int32 {
+	if x != nil && x.SteadyFairShareVCore != nil {
+		return *x.SteadyFairShareVCore
+	}
+	return 0
+}
+
+func (x *QueueInfoProto) GetSteadyFairShareMemory() int64 {
+	if x != nil && x.SteadyFairShareMemory != nil {
+		return *x.SteadyFairShareMemory
+	}
+	return 0
+}
+
+func (x *QueueInfoProto) GetMaxRunningApp() int32 {
+	if x != nil && x.MaxRunningApp != nil {
+		return *x.MaxRunningApp
+	}
+	return 0
+}
+
 type QueueStatisticsProto struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
 	NumAppsSubmitted    *int64                 `protobuf:"varint,1,opt,name=numAppsSubmitted" json:"numAppsSubmitted,omitempty"`
@@ -1891,7 +1899,7 @@ type QueueStatisticsProto struct {
 
 func (x *QueueStatisticsProto) Reset() {
 	*x = QueueStatisticsProto{}
-	mi := &file_bobbin_reports_proto_msgTypes[10]
+	mi := &file_bobbin_reports_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1903,7 +1911,7 @@ func (x *QueueStatisticsProto) String() string {
 func (*QueueStatisticsProto) ProtoMessage() {}
 
 func (x *QueueStatisticsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_reports_proto_msgTypes[10]
+	mi := &file_bobbin_reports_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1916,7 +1924,7 @@ func (x *QueueStatisticsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueStatisticsProto.ProtoReflect.Descriptor instead.
 func (*QueueStatisticsProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_reports_proto_rawDescGZIP(), []int{10}
+	return file_bobbin_reports_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *QueueStatisticsProto) GetNumAppsSubmitted() int64 {
@@ -2055,7 +2063,7 @@ type QueueConfigurationsMapProto struct {
 
 func (x *QueueConfigurationsMapProto) Reset() {
 	*x = QueueConfigurationsMapProto{}
-	mi := &file_bobbin_reports_proto_msgTypes[11]
+	mi := &file_bobbin_reports_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2067,7 +2075,7 @@ func (x *QueueConfigurationsMapProto) String() string {
 func (*QueueConfigurationsMapProto) ProtoMessage() {}
 
 func (x *QueueConfigurationsMapProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_reports_proto_msgTypes[11]
+	mi := &file_bobbin_reports_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2080,7 +2088,7 @@ func (x *QueueConfigurationsMapProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueConfigurationsMapProto.ProtoReflect.Descriptor instead.
 func (*QueueConfigurationsMapProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_reports_proto_rawDescGZIP(), []int{11}
+	return file_bobbin_reports_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *QueueConfigurationsMapProto) GetPartitionName() string {
@@ -2114,7 +2122,7 @@ type QueueConfigurationsProto struct {
 
 func (x *QueueConfigurationsProto) Reset() {
 	*x = QueueConfigurationsProto{}
-	mi := &file_bobbin_reports_proto_msgTypes[12]
+	mi := &file_bobbin_reports_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2126,7 +2134,7 @@ func (x *QueueConfigurationsProto) String() string {
 func (*QueueConfigurationsProto) ProtoMessage() {}
 
 func (x *QueueConfigurationsProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_reports_proto_msgTypes[12]
+	mi := &file_bobbin_reports_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2139,7 +2147,7 @@ func (x *QueueConfigurationsProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueConfigurationsProto.ProtoReflect.Descriptor instead.
 func (*QueueConfigurationsProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_reports_proto_rawDescGZIP(), []int{12}
+	return file_bobbin_reports_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *QueueConfigurationsProto) GetCapacity() float32 {
@@ -2215,7 +2223,7 @@ type QueueUserACLInfoProto struct {
 
 func (x *QueueUserACLInfoProto) Reset() {
 	*x = QueueUserACLInfoProto{}
-	mi := &file_bobbin_reports_proto_msgTypes[13]
+	mi := &file_bobbin_reports_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2227,7 +2235,7 @@ func (x *QueueUserACLInfoProto) String() string {
 func (*QueueUserACLInfoProto) ProtoMessage() {}
 
 func (x *QueueUserACLInfoProto) ProtoReflect() protoreflect.Message {
-	mi := &file_bobbin_reports_proto_msgTypes[13]
+	mi := &file_bobbin_reports_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2240,7 +2248,7 @@ func (x *QueueUserACLInfoProto) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QueueUserACLInfoProto.ProtoReflect.Descriptor instead.
 func (*QueueUserACLInfoProto) Descriptor() ([]byte, []int) {
-	return file_bobbin_reports_proto_rawDescGZIP(), []int{13}
+	return file_bobbin_reports_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *QueueUserACLInfoProto) GetQueueName() string {
@@ -2261,7 +2269,7 @@ var File_bobbin_reports_proto protoreflect.FileDescriptor
 
 const file_bobbin_reports_proto_rawDesc = "" +
 	"\n" +
-	"\x14bobbin/reports.proto\x12\x06bobbin\x1a\x13bobbin/basics.proto\x1a\x16bobbin/container.proto\"\xf3\n" +
+	"\x14bobbin/reports.proto\x12\x06bobbin\x1a\x13bobbin/basics.proto\x1a\x16bobbin/container.proto\x1a\x13bobbin/labels.proto\"\xf3\n" +
 	"\n" +
 	"\x16ApplicationReportProto\x12@\n" +
 	"\rapplicationId\x18\x01 \x01(\v2\x1a.bobbin.ApplicationIdProtoR\rapplicationId\x12\x12\n" +
@@ -2351,7 +2359,7 @@ const file_bobbin_reports_proto_rawDesc = "" +
 	" \x01(\x0e2\x1b.bobbin.ContainerStateProtoR\x0econtainerState\x12*\n" +
 	"\x11node_http_address\x18\v \x01(\tR\x0fnodeHttpAddress\x12L\n" +
 	"\rexecutionType\x18\f \x01(\x0e2\x1a.bobbin.ExecutionTypeProto:\n" +
-	"GUARANTEEDR\rexecutionType\"\xa5\x05\n" +
+	"GUARANTEEDR\rexecutionType\"\xea\x05\n" +
 	"\x0fNodeReportProto\x12+\n" +
 	"\x06nodeId\x18\x01 \x01(\v2\x13.bobbin.NodeIdProtoR\x06nodeId\x12 \n" +
 	"\vhttpAddress\x18\x02 \x01(\tR\vhttpAddress\x12\x1a\n" +
@@ -2370,10 +2378,8 @@ const file_bobbin_reports_proto_rawDesc = "" +
 	"nodeLabels\x12W\n" +
 	"\x16containers_utilization\x18\v \x01(\v2 .bobbin.ResourceUtilizationProtoR\x15containersUtilization\x12K\n" +
 	"\x10node_utilization\x18\f \x01(\v2 .bobbin.ResourceUtilizationProtoR\x0fnodeUtilization\x12E\n" +
-	"\x10node_update_type\x18\x0e \x01(\x0e2\x1b.bobbin.NodeUpdateTypeProtoR\x0enodeUpdateType\"L\n" +
-	"\x0eNodeLabelProto\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12&\n" +
-	"\visExclusive\x18\x02 \x01(\b:\x04trueR\visExclusive\"\xfb\x02\n" +
+	"\x10node_update_type\x18\x0e \x01(\x0e2\x1b.bobbin.NodeUpdateTypeProtoR\x0enodeUpdateType\x12C\n" +
+	"\x0fnode_attributes\x18\x0f \x03(\v2\x1a.bobbin.NodeAttributeProtoR\x0enodeAttributes\"\xfb\x02\n" +
 	"\x17YarnClusterMetricsProto\x12*\n" +
 	"\x11num_node_managers\x18\x01 \x01(\x05R\x0fnumNodeManagers\x124\n" +
 	"\x16num_decommissioned_nms\x18\x02 \x01(\x05R\x14numDecommissionedNms\x12$\n" +
@@ -2383,7 +2389,7 @@ const file_bobbin_reports_proto_rawDesc = "" +
 	"\x11num_unhealthy_nms\x18\x05 \x01(\x05R\x0fnumUnhealthyNms\x12(\n" +
 	"\x10num_rebooted_nms\x18\x06 \x01(\x05R\x0enumRebootedNms\x126\n" +
 	"\x17num_decommissioning_nms\x18\a \x01(\x05R\x15numDecommissioningNms\x12(\n" +
-	"\x10num_shutdown_nms\x18\b \x01(\x05R\x0enumShutdownNms\"\xde\x06\n" +
+	"\x10num_shutdown_nms\x18\b \x01(\x05R\x0enumShutdownNms\"\xa2\t\n" +
 	"\x0eQueueInfoProto\x12\x1c\n" +
 	"\tqueueName\x18\x01 \x01(\tR\tqueueName\x12\x1a\n" +
 	"\bcapacity\x18\x02 \x01(\x02R\bcapacity\x12(\n" +
@@ -2402,7 +2408,14 @@ const file_bobbin_reports_proto_rawDesc = "" +
 	"\x06weight\x18\x0e \x01(\x02R\x06weight\x12\x1c\n" +
 	"\tqueuePath\x18\x0f \x01(\tR\tqueuePath\x12(\n" +
 	"\x0fmaxParallelApps\x18\x10 \x01(\x05R\x0fmaxParallelApps\x12$\n" +
-	"\rschedulerType\x18\x11 \x01(\tR\rschedulerType\"\x96\x06\n" +
+	"\rschedulerType\x18\x11 \x01(\tR\rschedulerType\x12*\n" +
+	"\x10minResourceVCore\x18\x12 \x01(\x05R\x10minResourceVCore\x12,\n" +
+	"\x11minResourceMemory\x18\x13 \x01(\x03R\x11minResourceMemory\x12*\n" +
+	"\x10maxResourceVCore\x18\x14 \x01(\x05R\x10maxResourceVCore\x12,\n" +
+	"\x11maxResourceMemory\x18\x15 \x01(\x03R\x11maxResourceMemory\x122\n" +
+	"\x14steadyFairShareVCore\x18\x18 \x01(\x05R\x14steadyFairShareVCore\x124\n" +
+	"\x15steadyFairShareMemory\x18\x19 \x01(\x03R\x15steadyFairShareMemory\x12$\n" +
+	"\rmaxRunningApp\x18\x1b \x01(\x05R\rmaxRunningApp\"\x96\x06\n" +
 	"\x14QueueStatisticsProto\x12*\n" +
 	"\x10numAppsSubmitted\x18\x01 \x01(\x03R\x10numAppsSubmitted\x12&\n" +
 	"\x0enumAppsRunning\x18\x02 \x01(\x03R\x0enumAppsRunning\x12&\n" +
@@ -2520,7 +2533,7 @@ func file_bobbin_reports_proto_rawDescGZIP() []byte {
 }
 
 var file_bobbin_reports_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_bobbin_reports_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_bobbin_reports_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_bobbin_reports_proto_goTypes = []any{
 	(YarnApplicationStateProto)(0),              // 0: bobbin.YarnApplicationStateProto
 	(FinalApplicationStatusProto)(0),            // 1: bobbin.FinalApplicationStatusProto
@@ -2538,75 +2551,76 @@ var file_bobbin_reports_proto_goTypes = []any{
 	(*ApplicationAttemptReportProto)(nil),       // 13: bobbin.ApplicationAttemptReportProto
 	(*ContainerReportProto)(nil),                // 14: bobbin.ContainerReportProto
 	(*NodeReportProto)(nil),                     // 15: bobbin.NodeReportProto
-	(*NodeLabelProto)(nil),                      // 16: bobbin.NodeLabelProto
-	(*YarnClusterMetricsProto)(nil),             // 17: bobbin.YarnClusterMetricsProto
-	(*QueueInfoProto)(nil),                      // 18: bobbin.QueueInfoProto
-	(*QueueStatisticsProto)(nil),                // 19: bobbin.QueueStatisticsProto
-	(*QueueConfigurationsMapProto)(nil),         // 20: bobbin.QueueConfigurationsMapProto
-	(*QueueConfigurationsProto)(nil),            // 21: bobbin.QueueConfigurationsProto
-	(*QueueUserACLInfoProto)(nil),               // 22: bobbin.QueueUserACLInfoProto
-	(*ApplicationIdProto)(nil),                  // 23: bobbin.ApplicationIdProto
-	(*ApplicationAttemptIdProto)(nil),           // 24: bobbin.ApplicationAttemptIdProto
-	(*TokenProto)(nil),                          // 25: bobbin.TokenProto
-	(*PriorityProto)(nil),                       // 26: bobbin.PriorityProto
-	(*ResourceProto)(nil),                       // 27: bobbin.ResourceProto
-	(*StringLongMapProto)(nil),                  // 28: bobbin.StringLongMapProto
-	(*ContainerIdProto)(nil),                    // 29: bobbin.ContainerIdProto
-	(*NodeIdProto)(nil),                         // 30: bobbin.NodeIdProto
-	(ContainerStateProto)(0),                    // 31: bobbin.ContainerStateProto
-	(ExecutionTypeProto)(0),                     // 32: bobbin.ExecutionTypeProto
-	(*ResourceUtilizationProto)(nil),            // 33: bobbin.ResourceUtilizationProto
+	(*YarnClusterMetricsProto)(nil),             // 16: bobbin.YarnClusterMetricsProto
+	(*QueueInfoProto)(nil),                      // 17: bobbin.QueueInfoProto
+	(*QueueStatisticsProto)(nil),                // 18: bobbin.QueueStatisticsProto
+	(*QueueConfigurationsMapProto)(nil),         // 19: bobbin.QueueConfigurationsMapProto
+	(*QueueConfigurationsProto)(nil),            // 20: bobbin.QueueConfigurationsProto
+	(*QueueUserACLInfoProto)(nil),               // 21: bobbin.QueueUserACLInfoProto
+	(*ApplicationIdProto)(nil),                  // 22: bobbin.ApplicationIdProto
+	(*ApplicationAttemptIdProto)(nil),           // 23: bobbin.ApplicationAttemptIdProto
+	(*TokenProto)(nil),                          // 24: bobbin.TokenProto
+	(*PriorityProto)(nil),                       // 25: bobbin.PriorityProto
+	(*ResourceProto)(nil),                       // 26: bobbin.ResourceProto
+	(*StringLongMapProto)(nil),                  // 27: bobbin.StringLongMapProto
+	(*ContainerIdProto)(nil),                    // 28: bobbin.ContainerIdProto
+	(*NodeIdProto)(nil),                         // 29: bobbin.NodeIdProto
+	(ContainerStateProto)(0),                    // 30: bobbin.ContainerStateProto
+	(ExecutionTypeProto)(0),                     // 31: bobbin.ExecutionTypeProto
+	(*ResourceUtilizationProto)(nil),            // 32: bobbin.ResourceUtilizationProto
+	(*NodeAttributeProto)(nil),                  // 33: bobbin.NodeAttributeProto
 }
 var file_bobbin_reports_proto_depIdxs = []int32{
-	23, // 0: bobbin.ApplicationReportProto.applicationId:type_name -> bobbin.ApplicationIdProto
+	22, // 0: bobbin.ApplicationReportProto.applicationId:type_name -> bobbin.ApplicationIdProto
 	0,  // 1: bobbin.ApplicationReportProto.yarn_application_state:type_name -> bobbin.YarnApplicationStateProto
 	1,  // 2: bobbin.ApplicationReportProto.final_application_status:type_name -> bobbin.FinalApplicationStatusProto
 	10, // 3: bobbin.ApplicationReportProto.app_resource_Usage:type_name -> bobbin.ApplicationResourceUsageReportProto
-	24, // 4: bobbin.ApplicationReportProto.currentApplicationAttemptId:type_name -> bobbin.ApplicationAttemptIdProto
-	25, // 5: bobbin.ApplicationReportProto.am_rm_token:type_name -> bobbin.TokenProto
+	23, // 4: bobbin.ApplicationReportProto.currentApplicationAttemptId:type_name -> bobbin.ApplicationAttemptIdProto
+	24, // 5: bobbin.ApplicationReportProto.am_rm_token:type_name -> bobbin.TokenProto
 	2,  // 6: bobbin.ApplicationReportProto.log_aggregation_status:type_name -> bobbin.LogAggregationStatusProto
-	26, // 7: bobbin.ApplicationReportProto.priority:type_name -> bobbin.PriorityProto
+	25, // 7: bobbin.ApplicationReportProto.priority:type_name -> bobbin.PriorityProto
 	11, // 8: bobbin.ApplicationReportProto.appTimeouts:type_name -> bobbin.AppTimeoutsMapProto
-	27, // 9: bobbin.ApplicationResourceUsageReportProto.used_resources:type_name -> bobbin.ResourceProto
-	27, // 10: bobbin.ApplicationResourceUsageReportProto.reserved_resources:type_name -> bobbin.ResourceProto
-	27, // 11: bobbin.ApplicationResourceUsageReportProto.needed_resources:type_name -> bobbin.ResourceProto
-	28, // 12: bobbin.ApplicationResourceUsageReportProto.application_resource_usage_map:type_name -> bobbin.StringLongMapProto
-	28, // 13: bobbin.ApplicationResourceUsageReportProto.application_preempted_resource_usage_map:type_name -> bobbin.StringLongMapProto
+	26, // 9: bobbin.ApplicationResourceUsageReportProto.used_resources:type_name -> bobbin.ResourceProto
+	26, // 10: bobbin.ApplicationResourceUsageReportProto.reserved_resources:type_name -> bobbin.ResourceProto
+	26, // 11: bobbin.ApplicationResourceUsageReportProto.needed_resources:type_name -> bobbin.ResourceProto
+	27, // 12: bobbin.ApplicationResourceUsageReportProto.application_resource_usage_map:type_name -> bobbin.StringLongMapProto
+	27, // 13: bobbin.ApplicationResourceUsageReportProto.application_preempted_resource_usage_map:type_name -> bobbin.StringLongMapProto
 	3,  // 14: bobbin.AppTimeoutsMapProto.application_timeout_type:type_name -> bobbin.ApplicationTimeoutTypeProto
 	12, // 15: bobbin.AppTimeoutsMapProto.application_timeout:type_name -> bobbin.ApplicationTimeoutProto
 	3,  // 16: bobbin.ApplicationTimeoutProto.application_timeout_type:type_name -> bobbin.ApplicationTimeoutTypeProto
-	24, // 17: bobbin.ApplicationAttemptReportProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
+	23, // 17: bobbin.ApplicationAttemptReportProto.application_attempt_id:type_name -> bobbin.ApplicationAttemptIdProto
 	4,  // 18: bobbin.ApplicationAttemptReportProto.yarn_application_attempt_state:type_name -> bobbin.YarnApplicationAttemptStateProto
-	29, // 19: bobbin.ApplicationAttemptReportProto.am_container_id:type_name -> bobbin.ContainerIdProto
-	29, // 20: bobbin.ContainerReportProto.container_id:type_name -> bobbin.ContainerIdProto
-	27, // 21: bobbin.ContainerReportProto.resource:type_name -> bobbin.ResourceProto
-	30, // 22: bobbin.ContainerReportProto.node_id:type_name -> bobbin.NodeIdProto
-	26, // 23: bobbin.ContainerReportProto.priority:type_name -> bobbin.PriorityProto
-	31, // 24: bobbin.ContainerReportProto.container_state:type_name -> bobbin.ContainerStateProto
-	32, // 25: bobbin.ContainerReportProto.executionType:type_name -> bobbin.ExecutionTypeProto
-	30, // 26: bobbin.NodeReportProto.nodeId:type_name -> bobbin.NodeIdProto
-	27, // 27: bobbin.NodeReportProto.used:type_name -> bobbin.ResourceProto
-	27, // 28: bobbin.NodeReportProto.capability:type_name -> bobbin.ResourceProto
+	28, // 19: bobbin.ApplicationAttemptReportProto.am_container_id:type_name -> bobbin.ContainerIdProto
+	28, // 20: bobbin.ContainerReportProto.container_id:type_name -> bobbin.ContainerIdProto
+	26, // 21: bobbin.ContainerReportProto.resource:type_name -> bobbin.ResourceProto
+	29, // 22: bobbin.ContainerReportProto.node_id:type_name -> bobbin.NodeIdProto
+	25, // 23: bobbin.ContainerReportProto.priority:type_name -> bobbin.PriorityProto
+	30, // 24: bobbin.ContainerReportProto.container_state:type_name -> bobbin.ContainerStateProto
+	31, // 25: bobbin.ContainerReportProto.executionType:type_name -> bobbin.ExecutionTypeProto
+	29, // 26: bobbin.NodeReportProto.nodeId:type_name -> bobbin.NodeIdProto
+	26, // 27: bobbin.NodeReportProto.used:type_name -> bobbin.ResourceProto
+	26, // 28: bobbin.NodeReportProto.capability:type_name -> bobbin.ResourceProto
 	5,  // 29: bobbin.NodeReportProto.node_state:type_name -> bobbin.NodeStateProto
-	33, // 30: bobbin.NodeReportProto.containers_utilization:type_name -> bobbin.ResourceUtilizationProto
-	33, // 31: bobbin.NodeReportProto.node_utilization:type_name -> bobbin.ResourceUtilizationProto
+	32, // 30: bobbin.NodeReportProto.containers_utilization:type_name -> bobbin.ResourceUtilizationProto
+	32, // 31: bobbin.NodeReportProto.node_utilization:type_name -> bobbin.ResourceUtilizationProto
 	6,  // 32: bobbin.NodeReportProto.node_update_type:type_name -> bobbin.NodeUpdateTypeProto
-	7,  // 33: bobbin.QueueInfoProto.state:type_name -> bobbin.QueueStateProto
-	18, // 34: bobbin.QueueInfoProto.childQueues:type_name -> bobbin.QueueInfoProto
-	9,  // 35: bobbin.QueueInfoProto.applications:type_name -> bobbin.ApplicationReportProto
-	19, // 36: bobbin.QueueInfoProto.queueStatistics:type_name -> bobbin.QueueStatisticsProto
-	20, // 37: bobbin.QueueInfoProto.queueConfigurationsMap:type_name -> bobbin.QueueConfigurationsMapProto
-	21, // 38: bobbin.QueueConfigurationsMapProto.queueConfigurations:type_name -> bobbin.QueueConfigurationsProto
-	27, // 39: bobbin.QueueConfigurationsProto.effectiveMinCapacity:type_name -> bobbin.ResourceProto
-	27, // 40: bobbin.QueueConfigurationsProto.effectiveMaxCapacity:type_name -> bobbin.ResourceProto
-	27, // 41: bobbin.QueueConfigurationsProto.configuredMinCapacity:type_name -> bobbin.ResourceProto
-	27, // 42: bobbin.QueueConfigurationsProto.configuredMaxCapacity:type_name -> bobbin.ResourceProto
-	8,  // 43: bobbin.QueueUserACLInfoProto.userAcls:type_name -> bobbin.QueueACLProto
-	44, // [44:44] is the sub-list for method output_type
-	44, // [44:44] is the sub-list for method input_type
-	44, // [44:44] is the sub-list for extension type_name
-	44, // [44:44] is the sub-list for extension extendee
-	0,  // [0:44] is the sub-list for field type_name
+	33, // 33: bobbin.NodeReportProto.node_attributes:type_name -> bobbin.NodeAttributeProto
+	7,  // 34: bobbin.QueueInfoProto.state:type_name -> bobbin.QueueStateProto
+	17, // 35: bobbin.QueueInfoProto.childQueues:type_name -> bobbin.QueueInfoProto
+	9,  // 36: bobbin.QueueInfoProto.applications:type_name -> bobbin.ApplicationReportProto
+	18, // 37: bobbin.QueueInfoProto.queueStatistics:type_name -> bobbin.QueueStatisticsProto
+	19, // 38: bobbin.QueueInfoProto.queueConfigurationsMap:type_name -> bobbin.QueueConfigurationsMapProto
+	20, // 39: bobbin.QueueConfigurationsMapProto.queueConfigurations:type_name -> bobbin.QueueConfigurationsProto
+	26, // 40: bobbin.QueueConfigurationsProto.effectiveMinCapacity:type_name -> bobbin.ResourceProto
+	26, // 41: bobbin.QueueConfigurationsProto.effectiveMaxCapacity:type_name -> bobbin.ResourceProto
+	26, // 42: bobbin.QueueConfigurationsProto.configuredMinCapacity:type_name -> bobbin.ResourceProto
+	26, // 43: bobbin.QueueConfigurationsProto.configuredMaxCapacity:type_name -> bobbin.ResourceProto
+	8,  // 44: bobbin.QueueUserACLInfoProto.userAcls:type_name -> bobbin.QueueACLProto
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_reports_proto_init() }
@@ -2616,13 +2630,14 @@ func file_bobbin_reports_proto_init() {
 	}
 	file_bobbin_basics_proto_init()
 	file_bobbin_container_proto_init()
+	file_bobbin_labels_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_bobbin_reports_proto_rawDesc), len(file_bobbin_reports_proto_rawDesc)),
 			NumEnums:      9,
-			NumMessages:   14,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -25,8 +25,8 @@ const firstExtension = 1000
 func TestSchemaMatchesHadoop(t *testing.T) {
 	theirs := hadoopSchema(t)
 	ours := newSchema()
-	protoregistry.GlobalFiles.RangeFilesByPackage("bobbin", func(f protoreflect.FileDescriptor) bool {
-		if f != pb.File_bobbin_extensions_proto {
+	protoregistry.GlobalFiles.RangeFiles(func(f protoreflect.FileDescriptor) bool {
+		if strings.HasPrefix(f.Path(), "bobbin/") && f != pb.File_bobbin_extensions_proto {
 			ours.addFile(protodesc.ToFileDescriptorProto(f))
 		}
 		return true

@@ -744,6 +744,7 @@ type NodeStatusProto struct {
 	KeepAliveApplications []*ApplicationIdProto     `protobuf:"bytes,5,rep,name=keep_alive_applications,json=keepAliveApplications" json:"keep_alive_applications,omitempty"`
 	ContainersUtilization *ResourceUtilizationProto `protobuf:"bytes,6,opt,name=containers_utilization,json=containersUtilization" json:"containers_utilization,omitempty"`
 	NodeUtilization       *ResourceUtilizationProto `protobuf:"bytes,7,opt,name=node_utilization,json=nodeUtilization" json:"node_utilization,omitempty"`
+	Strain                *StrainProto              `protobuf:"bytes,1000,opt,name=strain" json:"strain,omitempty"`
 	unknownFields         protoimpl.UnknownFields
 	sizeCache             protoimpl.SizeCache
 }
@@ -823,6 +824,13 @@ func (x *NodeStatusProto) GetContainersUtilization() *ResourceUtilizationProto {
 func (x *NodeStatusProto) GetNodeUtilization() *ResourceUtilizationProto {
 	if x != nil {
 		return x.NodeUtilization
+	}
+	return nil
+}
+
+func (x *NodeStatusProto) GetStrain() *StrainProto {
+	if x != nil {
+		return x.Strain
 	}
 	return nil
 }
@@ -1024,7 +1032,7 @@ var File_bobbin_tracker_proto protoreflect.FileDescriptor
 
 const file_bobbin_tracker_proto_rawDesc = "" +
 	"\n" +
-	"\x14bobbin/tracker.proto\x12\x06bobbin\x1a\x13bobbin/basics.proto\x1a\x16bobbin/container.proto\x1a\x17bobbin/extensions.proto\x1a\x14bobbin/reports.proto\x1a\x13bobbin/tokens.proto\"\xbc\x04\n" +
+	"\x14bobbin/tracker.proto\x12\x06bobbin\x1a\x13bobbin/basics.proto\x1a\x16bobbin/container.proto\x1a\x17bobbin/extensions.proto\x1a\x13bobbin/labels.proto\x1a\x13bobbin/tokens.proto\"\xbc\x04\n" +
 	"\x1fRegisterNodeManagerRequestProto\x12,\n" +
 	"\anode_id\x18\x01 \x01(\v2\x13.bobbin.NodeIdProtoR\x06nodeId\x12\x1b\n" +
 	"\thttp_port\x18\x03 \x01(\x05R\bhttpPort\x121\n" +
@@ -1101,7 +1109,7 @@ const file_bobbin_tracker_proto_rawDesc = "" +
 	"\x14containers_to_signal\x18\r \x03(\v2#.bobbin.SignalContainerRequestProtoR\x12containersToSignal\x121\n" +
 	"\bresource\x18\x0e \x01(\v2\x15.bobbin.ResourceProtoR\bresource\x12H\n" +
 	"\x14containers_to_update\x18\x11 \x03(\v2\x16.bobbin.ContainerProtoR\x12containersToUpdate\x12(\n" +
-	"\x0ftokenSequenceNo\x18\x13 \x01(\x03R\x0ftokenSequenceNo\"\xf3\x03\n" +
+	"\x0ftokenSequenceNo\x18\x13 \x01(\x03R\x0ftokenSequenceNo\"\xa1\x04\n" +
 	"\x0fNodeStatusProto\x12,\n" +
 	"\anode_id\x18\x01 \x01(\v2\x13.bobbin.NodeIdProtoR\x06nodeId\x12\x1f\n" +
 	"\vresponse_id\x18\x02 \x01(\x05R\n" +
@@ -1110,7 +1118,8 @@ const file_bobbin_tracker_proto_rawDesc = "" +
 	"\x10nodeHealthStatus\x18\x04 \x01(\v2\x1d.bobbin.NodeHealthStatusProtoR\x10nodeHealthStatus\x12R\n" +
 	"\x17keep_alive_applications\x18\x05 \x03(\v2\x1a.bobbin.ApplicationIdProtoR\x15keepAliveApplications\x12W\n" +
 	"\x16containers_utilization\x18\x06 \x01(\v2 .bobbin.ResourceUtilizationProtoR\x15containersUtilization\x12K\n" +
-	"\x10node_utilization\x18\a \x01(\v2 .bobbin.ResourceUtilizationProtoR\x0fnodeUtilization\"\x9b\x01\n" +
+	"\x10node_utilization\x18\a \x01(\v2 .bobbin.ResourceUtilizationProtoR\x0fnodeUtilization\x12,\n" +
+	"\x06strain\x18\xe8\a \x01(\v2\x13.bobbin.StrainProtoR\x06strain\"\x9b\x01\n" +
 	"\x15NodeHealthStatusProto\x12&\n" +
 	"\x0fis_node_healthy\x18\x01 \x01(\bR\risNodeHealthy\x12#\n" +
 	"\rhealth_report\x18\x02 \x01(\tR\fhealthReport\x125\n" +
@@ -1170,6 +1179,7 @@ var file_bobbin_tracker_proto_goTypes = []any{
 	(*ContainerProto)(nil),                     // 24: bobbin.ContainerProto
 	(*ContainerStatusProto)(nil),               // 25: bobbin.ContainerStatusProto
 	(*ResourceUtilizationProto)(nil),           // 26: bobbin.ResourceUtilizationProto
+	(*StrainProto)(nil),                        // 27: bobbin.StrainProto
 }
 var file_bobbin_tracker_proto_depIdxs = []int32{
 	12, // 0: bobbin.RegisterNodeManagerRequestProto.node_id:type_name -> bobbin.NodeIdProto
@@ -1212,13 +1222,14 @@ var file_bobbin_tracker_proto_depIdxs = []int32{
 	14, // 37: bobbin.NodeStatusProto.keep_alive_applications:type_name -> bobbin.ApplicationIdProto
 	26, // 38: bobbin.NodeStatusProto.containers_utilization:type_name -> bobbin.ResourceUtilizationProto
 	26, // 39: bobbin.NodeStatusProto.node_utilization:type_name -> bobbin.ResourceUtilizationProto
-	14, // 40: bobbin.SystemCredentialsForAppsProto.appId:type_name -> bobbin.ApplicationIdProto
-	12, // 41: bobbin.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.NodeIdProto
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	27, // 40: bobbin.NodeStatusProto.strain:type_name -> bobbin.StrainProto
+	14, // 41: bobbin.SystemCredentialsForAppsProto.appId:type_name -> bobbin.ApplicationIdProto
+	12, // 42: bobbin.UnRegisterNodeManagerRequestProto.node_id:type_name -> bobbin.NodeIdProto
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_bobbin_tracker_proto_init() }
@@ -1229,7 +1240,7 @@ func file_bobbin_tracker_proto_init() {
 	file_bobbin_basics_proto_init()
 	file_bobbin_container_proto_init()
 	file_bobbin_extensions_proto_init()
-	file_bobbin_reports_proto_init()
+	file_bobbin_labels_proto_init()
 	file_bobbin_tokens_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{

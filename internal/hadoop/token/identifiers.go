@@ -86,6 +86,8 @@ type ContainerID struct {
 	Node model.NodeID
 	User string
 	model.Allotment
+	Types            res.Types // they name the site's own resources in Asked
+	Version          int32     // raised by each change of size
 	Expires, Created model.Time
 	KeyID            int32
 	ManagerID        int64 // the rm_identifier that the node got when it registered
@@ -110,7 +112,7 @@ func (id ContainerID) Append(dst []byte) []byte {
 	dst = strconv.AppendInt(append(append(dst, id.Node.Host...), ':'), int64(id.Node.Port), 10)
 	dst = wire.Close(dst, mark)
 	dst = wire.AppendString(dst, 3, id.User)
-	dst = wire.AppendResource(dst, 4, &id.Asked)
+	dst = wire.AppendResource(dst, 4, &id.Asked, id.Types...)
 	dst = wire.AppendInt(dst, 5, int64(id.Expires))
 	dst = wire.AppendInt(dst, 6, int64(id.KeyID))
 	dst = wire.AppendInt(dst, 7, id.ManagerID)
@@ -122,6 +124,9 @@ func (id ContainerID) Append(dst []byte) []byte {
 	}
 	dst = wire.AppendInt(dst, 12, int64(role))
 	dst = wire.AppendInt(dst, 13, int64(class))
+	if id.Version != 0 {
+		dst = wire.AppendInt(dst, 14, int64(id.Version))
+	}
 	dst = wire.AppendInt(dst, 15, id.RequestID)
 	return appendAllotment(dst, &id.Allotment)
 }
@@ -133,7 +138,7 @@ func (id ContainerID) Sign(key model.Key) Token {
 }
 
 // ParseContainerID reads an identifier. It does not check the password.
-func ParseContainerID(identifier []byte) (ContainerID, error) {
+func ParseContainerID(identifier []byte, types ...res.Type) (ContainerID, error) {
 	var p pb.ContainerTokenIdentifierProto
 	if err := proto.Unmarshal(identifier, &p); err != nil || p.ContainerId == nil {
 		return ContainerID{}, malformed(KindContainer)
@@ -141,6 +146,8 @@ func ParseContainerID(identifier []byte) (ContainerID, error) {
 	id := ContainerID{
 		ID:        model.ContainerID{Attempt: attemptID(p.ContainerId.AppAttemptId), Seq: p.ContainerId.GetId()},
 		User:      p.GetAppSubmitter(),
+		Types:     types,
+		Version:   p.GetVersion(),
 		Expires:   model.Time(p.GetExpiryTimeStamp()),
 		Created:   model.Time(p.GetCreationTime()),
 		KeyID:     p.GetMasterKeyId(),
@@ -152,7 +159,7 @@ func ParseContainerID(identifier []byte) (ContainerID, error) {
 	}
 	var nodeErr, allotmentErr, logErr error
 	id.Node, nodeErr = model.ParseNodeID(p.GetNmHostAddr())
-	id.Allotment, allotmentErr = Allotment(p.Resource, p.GetExecutionType(), p.Allotment)
+	id.Allotment, allotmentErr = Allotment(p.Resource, p.GetExecutionType(), p.Allotment, types)
 	if p.LogAggregationContext != nil {
 		id.LogContext, logErr = proto.Marshal(p.LogAggregationContext)
 	}
@@ -163,8 +170,9 @@ func ParseContainerID(identifier []byte) (ContainerID, error) {
 }
 
 // Allotment joins YARN's fields for a container with bobbin's, which may be nil.
-func Allotment(asked *pb.ResourceProto, class pb.ExecutionTypeProto, extra *pb.AllotmentProto) (model.Allotment, error) {
-	a := model.Allotment{Asked: res.Of(asked.GetMemory(), int64(asked.GetVirtualCores()))}
+func Allotment(asked *pb.ResourceProto, class pb.ExecutionTypeProto, extra *pb.AllotmentProto, types res.Types) (model.Allotment, error) {
+	var a model.Allotment
+	a.Asked, _ = asked.Vector(types) // a container that exists is not refused for a type that the reader lacks
 	if class == pb.ExecutionTypeProto_OPPORTUNISTIC {
 		a.Class = model.Opportunistic
 	}

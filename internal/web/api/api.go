@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"bobbin/internal/model"
+	"bobbin/internal/res"
 	"bobbin/internal/view"
 )
 
@@ -36,6 +37,8 @@ type request struct {
 	now   model.Time
 }
 
+func (r *request) types() res.Types { return r.view.Cluster.Config.Resources }
+
 // An endpoint reads one path.
 type endpoint struct {
 	path       string
@@ -57,6 +60,7 @@ func New(cluster Cluster, started model.Time, address string) http.Handler {
 		{"/ws/v1/cluster/apps/{id}/appattempts", attempts, nil},
 		{"/ws/v1/cluster/nodes", nodes, []string{"states"}},
 		{"/ws/v1/cluster/nodes/{id}", node, nil},
+		{"/ws/v1/cluster/get-node-labels", labels, nil},
 		{"/api/v1/apps/{id}/why", s.why, nil},
 	} {
 		mux.Handle(e.path, s.handler(e))

@@ -13,7 +13,7 @@ import (
 	"bobbin/internal/view"
 )
 
-// appInfo has fields that stay zero because bobbin neither reserves nor preempts.
+// appInfo shows nothing as reserved: room that is being gathered is charged to nobody.
 type appInfo struct {
 	ID          string     `json:"id" xml:"id"`
 	User        string     `json:"user" xml:"user"`
@@ -51,12 +51,12 @@ type appInfo struct {
 	ClusterPercent decimal    `json:"clusterUsagePercentage" xml:"clusterUsagePercentage"`
 	Seconds        secondsMap `json:"resourceSecondsMap" xml:"resourceSecondsMap"`
 
-	PreemptedMB            int `json:"preemptedResourceMB" xml:"preemptedResourceMB"`
-	PreemptedCores         int `json:"preemptedResourceVCores" xml:"preemptedResourceVCores"`
-	PreemptedWorkers       int `json:"numNonAMContainerPreempted" xml:"numNonAMContainerPreempted"`
-	PreemptedMasters       int `json:"numAMContainerPreempted" xml:"numAMContainerPreempted"`
-	PreemptedMemorySeconds int `json:"preemptedMemorySeconds" xml:"preemptedMemorySeconds"`
-	PreemptedCoreSeconds   int `json:"preemptedVcoreSeconds" xml:"preemptedVcoreSeconds"`
+	PreemptedMB            int64 `json:"preemptedResourceMB" xml:"preemptedResourceMB"`
+	PreemptedCores         int64 `json:"preemptedResourceVCores" xml:"preemptedResourceVCores"`
+	PreemptedWorkers       int   `json:"numNonAMContainerPreempted" xml:"numNonAMContainerPreempted"`
+	PreemptedMasters       int   `json:"numAMContainerPreempted" xml:"numAMContainerPreempted"`
+	PreemptedMemorySeconds int64 `json:"preemptedMemorySeconds" xml:"preemptedMemorySeconds"`
+	PreemptedCoreSeconds   int64 `json:"preemptedVcoreSeconds" xml:"preemptedVcoreSeconds"`
 
 	LogAggregation string    `json:"logAggregationStatus" xml:"logAggregationStatus"`
 	Unmanaged      bool      `json:"unmanagedApplication" xml:"unmanagedApplication"`
@@ -178,15 +178,23 @@ func (r *reporter) app(app *model.AppStatus) *appInfo {
 	addMaster(info, app)
 	r.addUsage(info, app)
 	if !slices.Contains(r.without, "appNodeLabelExpression") {
-		info.Label = new("")
+		info.Label = new(plainLabels(app.Labels))
 	}
 	if !slices.Contains(r.without, "amNodeLabelExpression") {
-		info.MasterLabel = new("")
+		info.MasterLabel = new(plainLabels(app.MasterLabels))
 	}
 	if !slices.Contains(r.without, "timeouts") {
 		info.Timeouts = &timeouts{[]timeout{r.lifetime(app)}}
 	}
 	return info
+}
+
+// plainLabels spells the default partition as YARN's REST API does.
+func plainLabels(expression string) string {
+	if expression == model.PartitionName("") {
+		return ""
+	}
+	return expression
 }
 
 func addMaster(info *appInfo, app *model.AppStatus) {
@@ -203,6 +211,9 @@ func addMaster(info *appInfo, app *model.AppStatus) {
 func (r *reporter) addUsage(info *appInfo, app *model.AppStatus) {
 	info.MemorySeconds, info.CoreSeconds = app.ResourceSeconds(r.now)
 	info.Seconds.Entries = []secondsEntry{{"memory-mb", info.MemorySeconds}, {"vcores", info.CoreSeconds}}
+	lost := &app.Preempted
+	info.PreemptedMB, info.PreemptedCores, info.PreemptedWorkers, info.PreemptedMasters = lost.Size[res.Memory], lost.Size.VCores(), lost.Workers, lost.Masters
+	info.PreemptedMemorySeconds, info.PreemptedCoreSeconds = lost.Usage.Seconds()
 	if app.State.Ended() {
 		info.AllocatedMB, info.AllocatedCores, info.ReservedMB, info.ReservedCores, info.Containers = -1, -1, -1, -1, -1
 		return

@@ -32,7 +32,7 @@ func (s *server) info(*request) (document, error) {
 	}), nil
 }
 
-// clusterMetrics has fields that stay zero because bobbin reserves nothing and decommissions no node.
+// clusterMetrics has fields that stay zero because bobbin decommissions nodes at once, and never calls one rebooted.
 type clusterMetrics struct {
 	AppsSubmitted int64 `json:"appsSubmitted" xml:"appsSubmitted"`
 	AppsCompleted int64 `json:"appsCompleted" xml:"appsCompleted"`
@@ -78,7 +78,7 @@ type clusterMetrics struct {
 }
 
 func metrics(r *request) (document, error) {
-	c := r.view.Cluster
+	c, types := r.view.Cluster, r.types()
 	total, used, pending := c.Root.Maximum, c.Root.Used, c.Root.Pending
 	free := total.Minus(used)
 	m := clusterMetrics{
@@ -87,12 +87,13 @@ func metrics(r *request) (document, error) {
 
 		TotalMB: total[res.Memory], AvailableMB: free[res.Memory], AllocatedMB: used[res.Memory], PendingMB: pending[res.Memory],
 		TotalCores: total.VCores(), AvailableCores: free.VCores(), AllocatedCores: used.VCores(), PendingCores: pending.VCores(),
+		ReservedMB: c.Reserved[res.Memory], ReservedCores: c.Reserved.VCores(), ContainersReserved: c.Reservations,
 		ContainersAllocated: c.Root.Containers, ContainersPending: c.Root.PendingContainers,
 
 		ActiveNodes: c.Nodes[model.NodeRunning], UnhealthyNodes: c.Nodes[model.NodeUnhealthy],
-		LostNodes: c.Nodes[model.NodeLost], ShutdownNodes: c.Nodes[model.NodeShutdown],
+		LostNodes: c.Nodes[model.NodeLost], ShutdownNodes: c.Nodes[model.NodeShutdown], DecommissionedNodes: c.Nodes[model.NodeDecommissioned],
 
-		AllUsed: resourceOf(used), AllTotal: resourceOf(total), AllReserved: resourceOf(res.Vector{}),
+		AllUsed: resourceOf(used, types), AllTotal: resourceOf(total, types), AllReserved: resourceOf(c.Reserved, types),
 		AllContainers: c.Root.Containers, HasAll: true,
 	}
 	for _, count := range c.Nodes {

@@ -100,11 +100,14 @@ type resourceType struct {
 	Value   int64  `json:"value" xml:"value"`
 }
 
-func resourceOf(v res.Vector) *resourceInfo {
+func resourceOf(v res.Vector, types res.Types) *resourceInfo {
 	info := &resourceInfo{Memory: v[res.Memory], VCores: v.VCores()}
 	info.Types.List = []resourceType{
 		{math.MaxInt64, 0, "memory-mb", "COUNTABLE", "Mi", info.Memory},
 		{math.MaxInt64, 0, "vcores", "COUNTABLE", "", info.VCores},
+	}
+	for i, t := range types {
+		info.Types.List = append(info.Types.List, resourceType{math.MaxInt64, 0, t.Name, "COUNTABLE", t.Unit, v[res.FirstCustom+i]})
 	}
 	return info
 }

@@ -3,7 +3,11 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"bobbin/internal/model"
@@ -29,6 +33,7 @@ type Why struct {
 	Ended       model.Time `json:"ended,omitempty"`
 	Containers  int        `json:"containers"`
 	Used        Size       `json:"used"`
+	Preempted   int        `json:"preempted"`       // containers, so far
 	Stage       string     `json:"stage,omitempty"` // what it waits for once the scheduler has done its part
 	Note        string     `json:"note,omitempty"`  // why it ended, or why its last attempt did
 	Waits       []Wait     `json:"waits"`
@@ -43,16 +48,21 @@ type Wait struct {
 	Priority  int32       `json:"priority"`
 	RequestID int64       `json:"requestId"`
 	Since     model.Time  `json:"since"`
-	Cause     string      `json:"cause"`  // a model.Cause
-	Reason    string      `json:"reason"` // the cause and its remedy, in words
+	Cause     string      `json:"cause"`           // a model.Cause
+	Reason    string      `json:"reason"`          // the cause and its remedy, in words
+	Label     string      `json:"label,omitempty"` // the partition that the cause is about
+	Node      string      `json:"node,omitempty"`  // where room is being gathered
+	Until     model.Time  `json:"until,omitempty"` // when the wait for locality, or the notice of preemption, ends
 	Limit     *Limit      `json:"limit,omitempty"`
 	Nodes     []NodeCount `json:"nodes"`
 	StartsNow *Size       `json:"startsNow,omitempty"` // the largest ask, up to Size, that would be granted at once
 }
 
-// Limit is the limit of a queue that stops an ask.
+// Limit is the limit of a queue or a user that stops an ask.
 type Limit struct {
 	Queue   string `json:"queue"`
+	User    string `json:"user,omitempty"`
+	Apps    *int   `json:"applications,omitempty"` // if it is a limit on running applications, in place of Size
 	Setting string `json:"setting"`
 	Size    Size   `json:"size"`
 	Used    Size   `json:"used"`
@@ -67,14 +77,27 @@ type NodeCount struct {
 
 // Size is an amount of resources.
 type Size struct {
-	MemoryMB int64   `json:"memoryMB"`
-	VCores   float64 `json:"vcores"`
+	MemoryMB int64            `json:"memoryMB"`
+	VCores   float64          `json:"vcores"`
+	Others   map[string]int64 `json:"others,omitempty"` // the site's own resources, each in its type's unit
 }
 
-func sizeOf(v res.Vector) Size { return Size{v[res.Memory], float64(v[res.CPU]) / res.Core} }
+func (r *request) sizeOf(v res.Vector) Size {
+	size := Size{MemoryMB: v[res.Memory], VCores: float64(v[res.CPU]) / res.Core, Others: map[string]int64{}}
+	for i, t := range r.types() {
+		if amount := v[res.FirstCustom+i]; amount != 0 {
+			size.Others[t.Name] = amount
+		}
+	}
+	return size
+}
 
 func (s Size) String() string {
-	return res.Vector{res.Memory: s.MemoryMB, res.CPU: int64(math.Round(s.VCores * res.Core))}.String()
+	parts := []string{res.Vector{res.Memory: s.MemoryMB, res.CPU: int64(math.Round(s.VCores * res.Core))}.String()}
+	for _, name := range slices.Sorted(maps.Keys(s.Others)) {
+		parts = append(parts, fmt.Sprintf("%d %s", s.Others[name], name))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (s *server) why(r *request) (document, error) {
@@ -92,10 +115,11 @@ func (s *server) why(r *request) (document, error) {
 	why := Why{
 		ID: id.String(), Name: app.Name, User: app.User, Queue: app.Queue, State: app.State.String(), FinalStatus: app.Final.String(),
 		Now: model.TimeOf(time.Now()), Submitted: app.Submitted, Ended: app.Ended,
-		Containers: app.Containers, Used: sizeOf(app.Used), Stage: app.Stage(), Note: app.Note, Waits: []Wait{},
+		Containers: app.Containers, Used: r.sizeOf(app.Used), Preempted: app.Preempted.Workers + app.Preempted.Masters,
+		Stage: app.Stage(), Note: app.Note, Waits: []Wait{},
 	}
 	for _, e := range explanations {
-		why.Waits = append(why.Waits, waitOf(e))
+		why.Waits = append(why.Waits, r.waitOf(e))
 	}
 	return document{body: why, bare: true}, nil
 }
@@ -112,19 +136,25 @@ func (s *server) explain(ctx context.Context, id model.AppID) (*model.AppStatus,
 	return s.cluster.Explain(ctx, id)
 }
 
-func waitOf(e model.Explanation) Wait {
+func (r *request) waitOf(e model.Explanation) Wait {
 	w := Wait{
-		What: e.What(), Count: e.Count, Size: sizeOf(e.Size), Master: e.Master, Priority: e.Priority, RequestID: e.RequestID,
-		Since: e.Since, Cause: e.Cause.String(), Reason: e.Reason(), Nodes: []NodeCount{},
+		What: e.What(), Count: e.Count, Size: r.sizeOf(e.Size), Master: e.Master, Priority: e.Priority, RequestID: e.RequestID,
+		Since: e.Since, Cause: e.Cause.String(), Reason: e.Reason(), Label: e.Label, Until: e.Until, Nodes: []NodeCount{},
 	}
 	if e.Key != "" {
-		w.Limit = &Limit{e.Queue, e.Key, sizeOf(e.Limit), sizeOf(e.Used)}
+		w.Limit = &Limit{Queue: e.Queue, User: e.User, Setting: e.Key, Size: r.sizeOf(e.Limit), Used: r.sizeOf(e.Used)}
+		if e.Cause == model.WaitRunningLimit {
+			w.Limit.Apps = &e.Apps
+		}
+	}
+	if e.Node != (model.NodeID{}) {
+		w.Node = e.Node.String()
 	}
 	for _, n := range e.Nodes {
 		w.Nodes = append(w.Nodes, NodeCount{n.Obstacle.String(), n.Count, n.Detail()})
 	}
 	if e.StartsNow != (res.Vector{}) {
-		w.StartsNow = new(sizeOf(e.StartsNow))
+		w.StartsNow = new(r.sizeOf(e.StartsNow))
 	}
 	return w
 }

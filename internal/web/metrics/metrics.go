@@ -30,12 +30,14 @@ var latencyBuckets = prometheus.ExponentialBuckets(25e-6, 4, 10)
 
 // Metrics is one ResourceManager's measurements.
 type Metrics struct {
-	registry     *prometheus.Registry
-	callSeconds  *prometheus.HistogramVec
-	callErrors   *prometheus.CounterVec
-	refused      *prometheus.CounterVec
-	turnSeconds  prometheus.Histogram
-	turnCommands prometheus.Counter
+	registry      *prometheus.Registry
+	callSeconds   *prometheus.HistogramVec
+	callErrors    *prometheus.CounterVec
+	refused       *prometheus.CounterVec
+	turnSeconds   prometheus.Histogram
+	turnCommands  prometheus.Counter
+	reloadsFailed prometheus.Counter
+	reloadFailing prometheus.Gauge
 
 	// methods spares each call the vectors' lock and label hashing. It is replaced, under adding, never changed.
 	methods atomic.Pointer[map[string]methodSeries]
@@ -65,6 +67,10 @@ func New(view func() *view.View) *Metrics {
 			Name: "bobbin_scheduler_turn_duration_seconds", Help: "Time for one turn of the scheduler's loop.", Buckets: latencyBuckets}),
 		turnCommands: add.NewCounter(prometheus.CounterOpts{
 			Name: "bobbin_scheduler_commands_total", Help: "Commands that the scheduler's loop has applied."}),
+		reloadsFailed: add.NewCounter(prometheus.CounterOpts{
+			Name: "bobbin_config_reloads_failed_total", Help: "Reloads of the configuration that were refused."}),
+		reloadFailing: add.NewGauge(prometheus.GaugeOpts{
+			Name: "bobbin_config_last_reload_failed", Help: "1 if the latest reload was refused, so that the files are not what is in force."}),
 	}
 	m.methods.Store(&map[string]methodSeries{})
 	m.other = m.seriesOf(otherMethod)
@@ -106,6 +112,16 @@ func (m *Metrics) seriesOf(method string) methodSeries {
 
 // RefusedConnection counts a refused connection. Reasons must be few, and not a peer's own text.
 func (m *Metrics) RefusedConnection(reason string) { m.refused.WithLabelValues(reason).Inc() }
+
+// ObserveReload counts one reload of the configuration.
+func (m *Metrics) ObserveReload(err error) {
+	if err == nil {
+		m.reloadFailing.Set(0)
+		return
+	}
+	m.reloadsFailed.Inc()
+	m.reloadFailing.Set(1)
+}
 
 // ObserveTurn counts one turn of the scheduler's loop.
 func (m *Metrics) ObserveTurn(took time.Duration, commands int) {

@@ -17,6 +17,13 @@ var (
 	clusterMemory = gauge("cluster_memory_bytes", "Memory of the cluster.", "kind")
 	clusterCores  = gauge("cluster_vcores", "Vcores of the cluster.", "kind")
 	nodes         = gauge("nodes", "Nodes known to the ResourceManager.", "state")
+	strainedNodes = gauge("nodes_strained", "Nodes whose load or pressure makes them the last choice.")
+	clusterOthers = gauge("cluster_resource", "A resource of the site's own, in its type's unit.", "resource", "kind")
+	reservations  = gauge("reservations", "Nodes on which room is being gathered for an ask.")
+
+	partitionNodes  = gauge("partition_nodes", "Running nodes with a label; the default partition's is empty.", "label")
+	partitionMemory = gauge("queue_partition_memory_bytes", "Memory of a queue in one partition, on a cluster that has labels.", "queue", "label", "kind")
+	partitionCores  = gauge("queue_partition_vcores", "Vcores of a queue in one partition, on a cluster that has labels.", "queue", "label", "kind")
 
 	liveApps      = gauge("applications", "Applications that have not ended.", "state")
 	waitingApps   = gauge("applications_waiting", "Applications with an ask that is not granted, once for each cause.", "cause")
@@ -25,6 +32,7 @@ var (
 	failedMasters = counter("attempts_failed_total", "Attempts whose AM failed.")
 	granted       = counter("containers_granted_total", "Containers granted.")
 	completed     = counter("containers_completed_total", "Containers that have ended.")
+	preempted     = counter("containers_preempted_total", "Containers killed to make room for others.")
 
 	queueMemory     = gauge("queue_memory_bytes", "Memory of a queue and those beneath it.", "queue", "kind")
 	queueCores      = gauge("queue_vcores", "Vcores of a queue and those beneath it.", "queue", "kind")
@@ -58,7 +66,11 @@ func (c viewCollector) Collect(out chan<- prometheus.Metric) {
 	s.put(buildInfo, 1, version.Bobbin)
 	s.cluster(v.Cluster)
 	s.waits(v)
+	s.nodes(v)
 	v.Cluster.Root.Walk(s.queue)
+	if len(v.Labelling.Labels) > 0 {
+		v.Cluster.Root.Walk(s.partitions)
+	}
 }
 
 type scrape chan<- prometheus.Metric
@@ -80,6 +92,12 @@ func (s scrape) cluster(c *model.ClusterStatus) {
 	s.amount(clusterMemory, clusterCores, c.Root.Maximum, "total")
 	s.amount(clusterMemory, clusterCores, c.Root.Used, "used")
 	s.amount(clusterMemory, clusterCores, c.Root.Pending, "pending")
+	s.amount(clusterMemory, clusterCores, c.Reserved, "reserved")
+	for i, t := range c.Config.Resources {
+		s.put(clusterOthers, float64(c.Root.Maximum[res.FirstCustom+i]), t.Name, "total")
+		s.put(clusterOthers, float64(c.Root.Used[res.FirstCustom+i]), t.Name, "used")
+		s.put(clusterOthers, float64(c.Root.Pending[res.FirstCustom+i]), t.Name, "pending")
+	}
 	for state := range model.NodeStates {
 		s.put(nodes, float64(c.Nodes[state]), strings.ToLower(state.String()))
 	}
@@ -94,6 +112,23 @@ func (s scrape) cluster(c *model.ClusterStatus) {
 	s.put(failedMasters, float64(c.FailedMasters))
 	s.put(granted, float64(c.Granted))
 	s.put(completed, float64(c.Completed))
+	s.put(preempted, float64(c.Preempted))
+	s.put(reservations, float64(c.Reservations))
+}
+
+func (s scrape) nodes(v *view.View) {
+	strained, byLabel := 0, map[string]int{}
+	for _, n := range v.Nodes(func(state model.NodeState) bool { return state == model.NodeRunning }) {
+		byLabel[n.Label]++
+		if n.Strained {
+			strained++
+		}
+	}
+	s.put(strainedNodes, float64(strained))
+	s.put(partitionNodes, float64(byLabel[""]), "")
+	for _, label := range v.Labelling.Labels {
+		s.put(partitionNodes, float64(byLabel[label.Name]), label.Name)
+	}
 }
 
 func (s scrape) waits(v *view.View) {
@@ -124,4 +159,12 @@ func (s scrape) queue(q *model.QueueStatus) {
 	s.put(queueContainers, float64(q.Containers), q.Path, "used")
 	s.put(queueContainers, float64(q.PendingContainers), q.Path, "pending")
 	s.put(queueApps, float64(q.Apps), q.Path)
+}
+
+func (s scrape) partitions(q *model.QueueStatus) {
+	for _, p := range q.Partitions {
+		s.amount(partitionMemory, partitionCores, p.Guaranteed, q.Path, p.Label, "guaranteed")
+		s.amount(partitionMemory, partitionCores, p.Maximum, q.Path, p.Label, "maximum")
+		s.amount(partitionMemory, partitionCores, p.Used, q.Path, p.Label, "used")
+	}
 }

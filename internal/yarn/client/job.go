@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"bobbin/internal/dfs"
@@ -27,6 +28,7 @@ type Job struct {
 	Name, Queue string
 	Ranks       int
 	Size        res.Vector
+	Labels      string // an expression; empty leaves it to the queue
 	Command     []string
 	Files       []string // local paths, to appear in each container's working folder
 	FileSystems dfs.Site
@@ -40,10 +42,25 @@ func (j *Job) Check() error {
 	if j.Ranks < 1 || j.Ranks > MaxRanks {
 		return fmt.Errorf("cannot run %d containers; give -n a number from 1 to %d", j.Ranks, MaxRanks)
 	}
+	if _, err := model.ParseLabels(j.Labels); err != nil {
+		return fmt.Errorf("--labels: %w", err)
+	}
 	if _, err := shellCommand(j.Command); err != nil {
 		return err
 	}
 	return checkFiles(j.Files)
+}
+
+// submission asks for a part of a core with a tag, since YARN's asks count whole ones.
+func (j *Job) submission(app model.AppID) *pb.ApplicationSubmissionContextProto {
+	p := unmanaged(app, j.Name, j.Queue)
+	if j.Labels != "" {
+		p.NodeLabelExpression = &j.Labels
+	}
+	if cpu := j.Size[res.CPU]; cpu%res.Core != 0 {
+		p.ApplicationTags = []string{model.CPUTag + "=" + strconv.FormatFloat(float64(cpu)/res.Core, 'f', -1, 64)}
+	}
+	return p
 }
 
 // Run submits a job, is its AM, and returns when all its containers have ended and their output

@@ -115,6 +115,10 @@ func (m *Manager) NewApplication(ctx context.Context) (model.AppID, error) {
 // SubmitUnmanaged submits an application whose AM is the caller. An empty queue leaves the choice
 // to the ResourceManager.
 func (m *Manager) SubmitUnmanaged(ctx context.Context, app model.AppID, name, queue string) error {
+	return m.submit(ctx, unmanaged(app, name, queue))
+}
+
+func unmanaged(app model.AppID, name, queue string) *pb.ApplicationSubmissionContextProto {
 	submission := &pb.ApplicationSubmissionContextProto{
 		ApplicationId:   convert.AppIDProto(app),
 		ApplicationName: &name,
@@ -126,9 +130,13 @@ func (m *Manager) SubmitUnmanaged(ctx context.Context, app model.AppID, name, qu
 	if queue != "" {
 		submission.Queue = &queue
 	}
+	return submission
+}
+
+func (m *Manager) submit(ctx context.Context, submission *pb.ApplicationSubmissionContextProto) error {
 	request := &pb.SubmitApplicationRequestProto{ApplicationSubmissionContext: submission}
 	if err := m.conn.Call(ctx, "submitApplication", request, &pb.SubmitApplicationResponseProto{}); err != nil {
-		return fmt.Errorf("submit %v: %w", app, err)
+		return fmt.Errorf("submit %v: %w", convert.AppID(submission.GetApplicationId()), err)
 	}
 	return nil
 }

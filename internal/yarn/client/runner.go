@@ -49,7 +49,7 @@ func newRunner(m *Manager, app model.AppID, job Job, resources []*pb.StringLocal
 
 func (r *runner) run(ctx context.Context) (int, error) {
 	ctx, r.stop = context.WithCancel(ctx)
-	err := r.manager.SubmitUnmanaged(ctx, r.app, r.job.Name, r.job.Queue)
+	err := r.manager.submit(ctx, r.job.submission(r.app))
 	if err != nil {
 		return 0, err
 	}

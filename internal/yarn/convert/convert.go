@@ -3,7 +3,6 @@
 package convert
 
 import (
-	"fmt"
 	"slices"
 
 	"bobbin/internal/hadoop/pb"
@@ -26,12 +25,6 @@ const (
 
 // FeatureWatch, in a PeerProto, says that the daemon speaks WatchProtocol.
 const FeatureWatch = "watch"
-
-// YARN's names for the two resources that every cluster has.
-const (
-	MemoryResource = "memory-mb"
-	CPUResource    = "vcores"
-)
 
 // AppID reads an application's ID.
 func AppID(p *pb.ApplicationIdProto) model.AppID {
@@ -73,25 +66,24 @@ func NodeIDProto(id model.NodeID) *pb.NodeIdProto {
 	return &pb.NodeIdProto{Host: &id.Host, Port: &id.Port}
 }
 
-// Resource reads what is asked for. Any amount of a resource that the cluster lacks is an error.
-func Resource(p *pb.ResourceProto) (res.Vector, error) {
-	for _, entry := range p.GetResourceValueMap() {
-		if name := entry.GetKey(); entry.GetValue() != 0 && name != MemoryResource && name != CPUResource {
-			return res.Vector{}, fmt.Errorf("the cluster has no resource type %.80q; ask only for %s and %s", name, MemoryResource, CPUResource)
-		}
-	}
-	return KnownResource(p), nil
-}
+// Resource reads what is asked for, given the site's own types. Any amount of another is an error.
+func Resource(p *pb.ResourceProto, types ...res.Type) (res.Vector, error) { return p.Vector(types) }
 
-// KnownResource reads memory and CPU, and skips other resources. As in Hadoop's ResourcePBImpl,
-// the two plain fields count and their twins in the map do not.
-func KnownResource(p *pb.ResourceProto) res.Vector {
-	return res.Of(p.GetMemory(), int64(p.GetVirtualCores()))
+// KnownResource is Resource, but skips what it cannot read.
+func KnownResource(p *pb.ResourceProto, types ...res.Type) res.Vector {
+	v, _ := p.Vector(types)
+	return v
 }
 
 // ResourceProto writes an amount, with CPU rounded up to whole vcores.
-func ResourceProto(v res.Vector) *pb.ResourceProto {
-	return &pb.ResourceProto{Memory: new(v[res.Memory]), VirtualCores: new(wire.VCores(&v))}
+func ResourceProto(v res.Vector, types ...res.Type) *pb.ResourceProto {
+	p := &pb.ResourceProto{Memory: new(v[res.Memory]), VirtualCores: new(wire.VCores(&v))}
+	for i := range types {
+		if amount := v[res.FirstCustom+i]; amount != 0 {
+			p.ResourceValueMap = append(p.ResourceValueMap, &pb.ResourceInformationProto{Key: new(types[i].Name), Value: new(amount), Units: new(types[i].Unit)})
+		}
+	}
+	return p
 }
 
 // ClassProto writes a container's class.
@@ -103,8 +95,8 @@ func ClassProto(c model.Class) *pb.ExecutionTypeProto {
 }
 
 // Allotment reads what a container on a registering node was given.
-func Allotment(p *pb.NMContainerStatusProto) (model.Allotment, error) {
-	return token.Allotment(p.GetResource(), p.GetExecutionType(), p.GetAllotment())
+func Allotment(p *pb.NMContainerStatusProto, types ...res.Type) (model.Allotment, error) {
+	return token.Allotment(p.GetResource(), p.GetExecutionType(), p.GetAllotment(), types)
 }
 
 // AllotmentProto writes the part of a that ResourceProto and ClassProto leave out, or nil if there is none.

@@ -1,6 +1,7 @@
 package rm
 
 import (
+	"math"
 	"strconv"
 	"time"
 
@@ -10,34 +11,34 @@ import (
 	"bobbin/internal/hadoop/pb/wire"
 	"bobbin/internal/hadoop/token"
 	"bobbin/internal/model"
+	"bobbin/internal/res"
 	"bobbin/internal/yarn/convert"
 )
 
 // appendAllocation encodes an AllocateResponseProto. What comes once per container is written by
 // hand, since building generated messages for it would cost more than all the scheduling.
-func (s *Server) appendAllocation(b []byte, m *master, a *model.Allocation, updates []*pb.UpdateContainerRequestProto) []byte {
-	const grantsField, exitsField, nodeTokensField = 3, 4, 9
+func (s *Server) appendAllocation(b []byte, m *master, a *model.Allocation, refused []*pb.UpdateContainerErrorProto) []byte {
+	const grantsField, exitsField, nodeTokensField, resizedField = 3, 4, 9, 16
 	b = s.appendGrants(b, m, a.Grants, grantsField, nodeTokensField)
+	b = s.appendResized(b, resizedField, m, a.Resized)
 	for i := range a.Exits {
 		b = appendExit(b, exitsField, &a.Exits[i])
 	}
 
 	rest := &pb.AllocateResponseProto{
-		ResponseId: new(m.session.NextID()), Limit: convert.ResourceProto(a.Headroom),
-		NumClusterNodes: new(int32(a.Nodes)), ApplicationPriority: priorityProto(a.Priority),
+		ResponseId: new(m.session.NextID()), Limit: s.resource(a.Headroom),
+		NumClusterNodes: new(int32(a.Nodes)), ApplicationPriority: priorityProto(a.Priority), UpdateErrors: refused,
 	}
 	for i := range a.NodeNews {
-		report := nodeReport(&a.NodeNews[i])
+		report := s.nodeReport(&a.NodeNews[i])
 		report.NodeUpdateType = pb.NodeUpdateTypeProto_NODE_UNUSABLE.Enum()
 		if a.NodeNews[i].State == model.NodeRunning {
 			report.NodeUpdateType = pb.NodeUpdateTypeProto_NODE_USABLE.Enum()
 		}
 		rest.UpdatedNodes = append(rest.UpdatedNodes, report)
 	}
-	for _, update := range updates {
-		rest.UpdateErrors = append(rest.UpdateErrors, &pb.UpdateContainerErrorProto{
-			Reason: new("bobbin does not change a container's size or execution type"), UpdateRequest: update, CurrentContainerVersion: new(int32(0)),
-		})
+	if len(a.Doomed) > 0 {
+		rest.Preempt = s.preemptionNotice(a)
 	}
 	if key := s.keys.Load()[model.MasterKey].Newest(); m.session.NeedsMasterToken(key.ID) {
 		rest.AmRmToken = convert.TokenProto(token.MasterID{Attempt: m.attempt}.Sign(key))
@@ -45,6 +46,21 @@ func (s *Server) appendAllocation(b []byte, m *master, a *model.Allocation, upda
 	// Encoded messages merge when joined. Only a missing required field could fail, and that check is off.
 	b, _ = proto.MarshalOptions{AllowPartial: true}.MarshalAppend(b, rest)
 	return b
+}
+
+// preemptionNotice is the contract that the Capacity Scheduler sends, which counts the loss in containers of the least size.
+func (s *Server) preemptionNotice(a *model.Allocation) *pb.PreemptionMessageProto {
+	const undefinedPriority = -1
+	least := s.settings.inForce.Load().Cluster.MinAllocation
+	unit := max(least[res.Memory], 1)
+	contract := &pb.PreemptionContractProto{Resource: []*pb.PreemptionResourceRequestProto{{Resource: &pb.ResourceRequestProto{
+		Priority: priorityProto(undefinedPriority), ResourceName: new(model.AnyNode), Capability: s.resource(least),
+		NumContainers: new(int32(min((a.DoomedSize[res.Memory]+unit-1)/unit, math.MaxInt32))),
+	}}}}
+	for _, id := range a.Doomed {
+		contract.Container = append(contract.Container, &pb.PreemptionContainerProto{Id: convert.ContainerIDProto(id)})
+	}
+	return &pb.PreemptionMessageProto{Contract: contract}
 }
 
 // appendGrants appends a ContainerProto for each grant, and an NMTokenProto for each node that is new to the AM.
@@ -71,7 +87,7 @@ func (s *Server) appendGrants(b []byte, m *master, grants []model.Grant, contain
 // containerClaim returns what all of an attempt's container tokens say.
 func (s *Server) containerClaim(m *master) token.ContainerID {
 	return token.ContainerID{
-		User: m.user, LogContext: m.logContext, ManagerID: int64(s.config.Started),
+		User: m.user, LogContext: m.logContext, ManagerID: int64(s.config.Started), Types: s.types,
 		Expires: model.TimeOf(time.Now()).Add(s.config.Cluster.LaunchExpiry),
 	}
 }
@@ -79,16 +95,16 @@ func (s *Server) containerClaim(m *master) token.ContainerID {
 // describe fills in the rest of a claim.
 func describe(claim *token.ContainerID, g *model.Grant) {
 	claim.ID, claim.Node, claim.Allotment = g.ID, g.Node.ID, *g.Allotment
-	claim.Created, claim.Priority, claim.RequestID = g.Created, g.Priority, g.RequestID
+	claim.Created, claim.Priority, claim.RequestID, claim.Version = g.Created, g.Priority, g.RequestID, g.Version
 }
 
 func appendContainer(b []byte, field int32, g *model.Grant, claim *token.ContainerID, signer signer) []byte {
-	const id, nodeID, httpAddress, resource, priority, containerToken, executionType, requestID = 1, 2, 3, 4, 5, 6, 7, 8
+	const id, nodeID, httpAddress, resource, priority, containerToken, executionType, requestID, version = 1, 2, 3, 4, 5, 6, 7, 8, 9
 	b, container := wire.Open(b, field)
 	b = wire.AppendContainerID(b, id, g.ID)
 	b = wire.AppendNodeID(b, nodeID, g.Node.ID)
 	b = appendAddress(b, httpAddress, g.Node.ID.Host, g.Node.HTTPPort)
-	b = wire.AppendResource(b, resource, &g.Asked)
+	b = wire.AppendResource(b, resource, &g.Asked, claim.Types...)
 	b, mark := wire.Open(b, priority)
 	b = wire.Close(wire.AppendInt(b, 1, int64(g.Priority)), mark)
 	b = appendToken(b, containerToken, claim.Append, signer, token.KindContainer, g.Node.ID)
@@ -96,6 +112,9 @@ func appendContainer(b []byte, field int32, g *model.Grant, claim *token.Contain
 		b = wire.AppendInt(b, executionType, int64(pb.ExecutionTypeProto_OPPORTUNISTIC))
 	}
 	b = wire.AppendInt(b, requestID, g.RequestID)
+	if g.Version != 0 {
+		b = wire.AppendInt(b, version, int64(g.Version))
+	}
 	return wire.Close(b, container)
 }
 

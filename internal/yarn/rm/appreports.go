@@ -3,12 +3,14 @@ package rm
 import (
 	"cmp"
 	"context"
+	"sync"
 	"time"
 
 	"bobbin/internal/hadoop/ipc"
 	"bobbin/internal/hadoop/pb"
 	"bobbin/internal/hadoop/token"
 	"bobbin/internal/model"
+	"bobbin/internal/queues"
 	"bobbin/internal/res"
 	"bobbin/internal/view"
 	"bobbin/internal/yarn/convert"
@@ -17,20 +19,20 @@ import (
 // unknown is YARN's word for a host or URL that there is none of.
 const unknown = "N/A"
 
-func (s *Server) getApplicationReport(_ context.Context, caller *ipc.Caller, req *pb.GetApplicationReportRequestProto) (*pb.GetApplicationReportResponseProto, error) {
-	v, id := s.engine.View(), convert.AppID(req.GetApplicationId())
-	app := v.App(id)
+func (s *Server) getApplicationReport(ctx context.Context, caller *ipc.Caller, req *pb.GetApplicationReportRequestProto) (*pb.GetApplicationReportResponseProto, error) {
+	r, id := s.reporter(ctx, caller), convert.AppID(req.GetApplicationId())
+	app := r.view.App(id)
 	if app == nil {
 		return nil, exception(model.NoSuchApp(id))
 	}
-	report := s.reporter(v).app(app)
+	report := r.app(app)
 	if app.Unmanaged && !app.State.Ended() && app.User == caller.User {
 		report.AmRmToken = convert.TokenProto(token.MasterID{Attempt: app.Attempt().ID}.Sign(s.keys.Load()[model.MasterKey].Newest()))
 	}
 	return &pb.GetApplicationReportResponseProto{ApplicationReport: report}, nil
 }
 
-func (s *Server) getApplications(_ context.Context, caller *ipc.Caller, req *pb.GetApplicationsRequestProto) (*pb.GetApplicationsResponseProto, error) {
+func (s *Server) getApplications(ctx context.Context, caller *ipc.Caller, req *pb.GetApplicationsRequestProto) (*pb.GetApplicationsResponseProto, error) {
 	filter := view.AppFilter{
 		Types: req.GetApplicationTypes(), Users: req.GetUsers(), Queues: req.GetQueues(), Tags: req.GetApplicationTags(),
 		Name: req.GetName(), Limit: req.GetLimit(),
@@ -43,35 +45,68 @@ func (s *Server) getApplications(_ context.Context, caller *ipc.Caller, req *pb.
 	if req.GetScope() == pb.ApplicationsRequestScopeProto_OWN {
 		filter.Owner = caller.User
 	}
-	return &pb.GetApplicationsResponseProto{Applications: s.reporter(s.engine.View()).apps(filter)}, nil
+	viewableOnly := req.GetScope() == pb.ApplicationsRequestScopeProto_VIEWABLE
+	return &pb.GetApplicationsResponseProto{Applications: s.reporter(ctx, caller).apps(filter, viewableOnly)}, nil
 }
 
-func (s *Server) getAttemptReport(_ context.Context, _ *ipc.Caller, req *pb.GetApplicationAttemptReportRequestProto) (*pb.GetApplicationAttemptReportResponseProto, error) {
-	v := s.engine.View()
-	app, attempt, err := findAttempt(v, convert.AttemptID(req.GetApplicationAttemptId()))
+func (s *Server) getAttemptReport(ctx context.Context, caller *ipc.Caller, req *pb.GetApplicationAttemptReportRequestProto) (*pb.GetApplicationAttemptReportResponseProto, error) {
+	r := s.reporter(ctx, caller)
+	app, attempt, err := r.findAttempt(convert.AttemptID(req.GetApplicationAttemptId()))
 	if err != nil {
 		return nil, err
 	}
-	return &pb.GetApplicationAttemptReportResponseProto{ApplicationAttemptReport: s.reporter(v).attempt(app, attempt)}, nil
+	return &pb.GetApplicationAttemptReportResponseProto{ApplicationAttemptReport: r.attempt(app, attempt)}, nil
 }
 
-func (s *Server) getAttempts(_ context.Context, _ *ipc.Caller, req *pb.GetApplicationAttemptsRequestProto) (*pb.GetApplicationAttemptsResponseProto, error) {
-	v, id := s.engine.View(), convert.AppID(req.GetApplicationId())
-	app := v.App(id)
-	if app == nil {
-		return nil, exception(model.NoSuchApp(id))
+func (s *Server) getAttempts(ctx context.Context, caller *ipc.Caller, req *pb.GetApplicationAttemptsRequestProto) (*pb.GetApplicationAttemptsResponseProto, error) {
+	r := s.reporter(ctx, caller)
+	app, err := r.findApp(convert.AppID(req.GetApplicationId()))
+	if err != nil {
+		return nil, err
 	}
 	var resp pb.GetApplicationAttemptsResponseProto
 	for i := range app.Attempts {
-		resp.ApplicationAttempts = append(resp.ApplicationAttempts, s.reporter(v).attempt(app, &app.Attempts[i]))
+		resp.ApplicationAttempts = append(resp.ApplicationAttempts, r.attempt(app, &app.Attempts[i]))
 	}
 	return &resp, nil
 }
 
-func findAttempt(v *view.View, id model.AttemptID) (*model.AppStatus, *model.AttemptStatus, error) {
-	app := v.App(id.App)
+// reporter writes reports for one caller from one view. It fills every field that it can, since
+// Java turns an absent one into a null that fails far from the wire.
+type reporter struct {
+	*Server
+	viewer     func() model.User
+	view       *view.View
+	now        model.Time
+	guarantees map[string]res.Vector // of the queues looked up so far
+}
+
+func (s *Server) reporter(ctx context.Context, caller *ipc.Caller) reporter {
+	viewer := sync.OnceValue(func() model.User { return s.user(ctx, caller.User) })
+	return reporter{s, viewer, s.engine.View(), model.TimeOf(time.Now()), map[string]res.Vector{}}
+}
+
+func (r reporter) checkView(app *model.AppStatus) error {
+	policy := r.view.Cluster.Config
+	if !policy.Access.Enforce {
+		return nil // and a placement rule's need of groups causes no look-up
+	}
+	return queues.Authorize(policy, r.viewer(), queues.ViewApp, app.Queue, &app.AppInfo)
+}
+
+// findApp returns an application that the caller may see all of.
+func (r reporter) findApp(id model.AppID) (*model.AppStatus, error) {
+	app := r.view.App(id)
 	if app == nil {
-		return nil, nil, exception(model.NoSuchApp(id.App))
+		return nil, exception(model.NoSuchApp(id))
+	}
+	return app, exception(r.checkView(app))
+}
+
+func (r reporter) findAttempt(id model.AttemptID) (*model.AppStatus, *model.AttemptStatus, error) {
+	app, err := r.findApp(id.App)
+	if err != nil {
+		return nil, nil, err
 	}
 	for i := range app.Attempts {
 		if app.Attempts[i].ID == id {
@@ -81,20 +116,10 @@ func findAttempt(v *view.View, id model.AttemptID) (*model.AppStatus, *model.Att
 	return nil, nil, exception(model.NoSuchAttempt(id))
 }
 
-// reporter writes reports from one view. It fills every field that it can, since Java turns an
-// absent one into a null that fails far from the wire.
-type reporter struct {
-	view       *view.View
-	webAddress string
-	now        model.Time
-	guarantees map[string]res.Vector // of the queues looked up so far
-}
-
-func (s *Server) reporter(v *view.View) reporter {
-	return reporter{v, s.config.WebAddress, model.TimeOf(time.Now()), map[string]res.Vector{}}
-}
-
-func (r reporter) apps(filter view.AppFilter) []*pb.ApplicationReportProto {
+func (r reporter) apps(filter view.AppFilter, viewableOnly bool) []*pb.ApplicationReportProto {
+	if viewableOnly {
+		filter.Only = func(app *model.AppStatus) bool { return r.checkView(app) == nil }
+	}
 	var reports []*pb.ApplicationReportProto
 	for _, app := range r.view.Apps(filter) {
 		reports = append(reports, r.app(app))
@@ -103,23 +128,38 @@ func (r reporter) apps(filter view.AppFilter) []*pb.ApplicationReportProto {
 }
 
 func (r reporter) app(app *model.AppStatus) *pb.ApplicationReportProto {
-	attempt := r.attempt(app, app.Attempt())
-	return &pb.ApplicationReportProto{
-		ApplicationId: convert.AppIDProto(app.ID), CurrentApplicationAttemptId: attempt.ApplicationAttemptId,
-		User: &app.User, Queue: &app.Queue, Name: &app.Name, ApplicationType: &app.Type, ApplicationTags: app.Tags,
-		Host: attempt.Host, RpcPort: attempt.RpcPort, TrackingUrl: attempt.TrackingUrl, OriginalTrackingUrl: attempt.OriginalTrackingUrl,
+	report := &pb.ApplicationReportProto{
+		ApplicationId: convert.AppIDProto(app.ID),
+		User:          &app.User, Queue: &app.Queue, Name: &app.Name, ApplicationType: &app.Type, ApplicationTags: app.Tags,
 		YarnApplicationState:   new(pb.YarnApplicationStateProto(pb.YarnApplicationStateProto_value[app.State.String()])),
 		FinalApplicationStatus: new(pb.FinalApplicationStatusProto(app.Final)),
-		Diagnostics:            new(app.Diagnostics()),
-		Progress:               &app.Progress,
 		Priority:               priorityProto(app.Priority),
 		UnmanagedApplication:   &app.Unmanaged,
 		SubmitTime:             new(int64(app.Submitted)), StartTime: new(int64(app.Submitted)),
 		LaunchTime: new(int64(app.Launched)), FinishTime: new(int64(app.Ended)),
-		AppResource_Usage:      r.usage(app),
 		LogAggregationStatus:   pb.LogAggregationStatusProto_LOG_DISABLED.Enum(),
-		AppNodeLabelExpression: new("<Not set>"), AmNodeLabelExpression: new("<DEFAULT_PARTITION>"),
+		AppNodeLabelExpression: new(cmp.Or(app.Labels, "<Not set>")), AmNodeLabelExpression: new(model.PartitionName(app.MasterLabels)),
 		AppTimeouts: []*pb.AppTimeoutsMapProto{r.lifetime(app)},
+	}
+	if r.checkView(app) != nil {
+		withhold(report, app.ID)
+		return report
+	}
+	attempt := r.attempt(app, app.Attempt())
+	report.CurrentApplicationAttemptId, report.Host, report.RpcPort = attempt.ApplicationAttemptId, attempt.Host, attempt.RpcPort
+	report.TrackingUrl, report.OriginalTrackingUrl = attempt.TrackingUrl, attempt.OriginalTrackingUrl
+	report.Diagnostics, report.Progress, report.AppResource_Usage = new(app.Diagnostics()), &app.Progress, r.usage(app)
+	return report
+}
+
+// withhold completes a report with the blanks that stock gives a caller who may not view the application.
+func withhold(report *pb.ApplicationReportProto, id model.AppID) {
+	none, noAmount := new(int32(-1)), convert.ResourceProto(res.Of(-1, -1))
+	report.CurrentApplicationAttemptId = convert.AttemptIDProto(model.AttemptID{App: id, N: -1})
+	report.Host, report.TrackingUrl, report.OriginalTrackingUrl, report.Diagnostics = new(unknown), new(unknown), new(unknown), new(unknown)
+	report.RpcPort, report.Progress = none, new(float32(0))
+	report.AppResource_Usage = &pb.ApplicationResourceUsageReportProto{
+		NumUsedContainers: none, NumReservedContainers: none, UsedResources: noAmount, ReservedResources: noAmount, NeededResources: noAmount,
 	}
 }
 
@@ -139,15 +179,16 @@ func (r reporter) lifetime(app *model.AppStatus) *pb.AppTimeoutsMapProto {
 
 func (r reporter) usage(app *model.AppStatus) *pb.ApplicationResourceUsageReportProto {
 	seconds := func(memory, vcores int64) []*pb.StringLongMapProto {
-		return []*pb.StringLongMapProto{{Key: new(convert.MemoryResource), Value: &memory}, {Key: new(convert.CPUResource), Value: &vcores}}
+		return []*pb.StringLongMapProto{{Key: new(pb.MemoryResource), Value: &memory}, {Key: new(pb.CPUResource), Value: &vcores}}
 	}
 	memory, vcores := app.ResourceSeconds(r.now)
+	lostMemory, lostVCores := app.Preempted.Usage.Seconds()
 	cluster := r.view.Cluster
 	return &pb.ApplicationResourceUsageReportProto{
 		NumUsedContainers: new(int32(app.Containers)), NumReservedContainers: new(int32(0)),
-		UsedResources: convert.ResourceProto(app.Used), NeededResources: convert.ResourceProto(app.Used), ReservedResources: convert.ResourceProto(res.Vector{}),
-		MemorySeconds: &memory, VcoreSeconds: &vcores, PreemptedMemorySeconds: new(int64(0)), PreemptedVcoreSeconds: new(int64(0)),
-		ApplicationResourceUsageMap: seconds(memory, vcores), ApplicationPreemptedResourceUsageMap: seconds(0, 0),
+		UsedResources: r.resource(app.Used), NeededResources: r.resource(app.Used), ReservedResources: r.resource(res.Vector{}),
+		MemorySeconds: &memory, VcoreSeconds: &vcores, PreemptedMemorySeconds: &lostMemory, PreemptedVcoreSeconds: &lostVCores,
+		ApplicationResourceUsageMap: seconds(memory, vcores), ApplicationPreemptedResourceUsageMap: seconds(lostMemory, lostVCores),
 		QueueUsagePercentage:   new(100 * cluster.Share(app.Used, r.guarantee(app.Queue))),
 		ClusterUsagePercentage: new(100 * cluster.Share(app.Used, cluster.Root.Maximum)),
 	}
@@ -171,11 +212,11 @@ func (r reporter) attempt(app *model.AppStatus, attempt *model.AttemptStatus) *p
 		host, port = unknown, -1 // MapReduce's client dials any other
 	}
 	if gone || app.State.Ended() && attempt.TrackingURL == "" {
-		ownURL = "http://" + r.webAddress + "/cluster/app/" + app.ID.String()
+		ownURL = "http://" + r.config.WebAddress + "/cluster/app/" + app.ID.String()
 	}
 	report := &pb.ApplicationAttemptReportProto{
 		ApplicationAttemptId: convert.AttemptIDProto(attempt.ID),
-		Host:                 &host, RpcPort: &port, TrackingUrl: new(app.ProxyURL(r.webAddress)), OriginalTrackingUrl: &ownURL,
+		Host:                 &host, RpcPort: &port, TrackingUrl: new(app.ProxyURL(r.config.WebAddress)), OriginalTrackingUrl: &ownURL,
 		Diagnostics:                 &attempt.Diagnostics,
 		YarnApplicationAttemptState: new(pb.YarnApplicationAttemptStateProto(pb.YarnApplicationAttemptStateProto_value["APP_ATTEMPT_"+attempt.State.String()])),
 		StartTime:                   new(int64(attempt.Started)), FinishTime: new(int64(attempt.Ended)),

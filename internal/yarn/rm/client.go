@@ -30,12 +30,18 @@ func (s *Server) clientProtocol() ipc.Protocol {
 		"getContainerReport":          ipc.Unary(s.getContainerReport),
 		"getContainers":               ipc.Unary(s.getContainers),
 
-		"getClusterMetrics":    ipc.Unary(s.getClusterMetrics),
-		"getClusterNodes":      ipc.Unary(s.getClusterNodes),
-		"getClusterNodeLabels": ipc.Unary(getClusterNodeLabels),
-		"getResourceTypeInfo":  ipc.Unary(getResourceTypeInfo),
-		"getQueueInfo":         ipc.Unary(s.getQueueInfo),
-		"getQueueUserAcls":     ipc.Unary(s.getQueueUserAcls),
+		"getClusterMetrics":   ipc.Unary(s.getClusterMetrics),
+		"getClusterNodes":     ipc.Unary(s.getClusterNodes),
+		"getResourceTypeInfo": ipc.Unary(s.getResourceTypeInfo),
+		"getQueueInfo":        ipc.Unary(s.getQueueInfo),
+		"getQueueUserAcls":    ipc.Unary(s.getQueueUserAcls),
+
+		"getClusterNodeLabels":     ipc.Unary(s.getClusterNodeLabels),
+		"getNodeToLabels":          ipc.Unary(s.getNodeToLabels),
+		"getLabelsToNodes":         ipc.Unary(s.getLabelsToNodes),
+		"getClusterNodeAttributes": ipc.Unary(s.getClusterNodeAttributes),
+		"getAttributesToNodes":     ipc.Unary(s.getAttributesToNodes),
+		"getNodesToAttributes":     ipc.Unary(s.getNodesToAttributes),
 	}}
 }
 
@@ -43,7 +49,7 @@ func (s *Server) getNewApplication(context.Context, *ipc.Caller, *pb.GetNewAppli
 	id := model.AppID{Cluster: int64(s.config.Started), Seq: s.lastApp.Add(1)}
 	return &pb.GetNewApplicationResponseProto{
 		ApplicationId:     convert.AppIDProto(id),
-		MaximumCapability: convert.ResourceProto(s.engine.View().Cluster.MaxAllocation),
+		MaximumCapability: s.resource(s.engine.View().Cluster.MaxAllocation),
 	}, nil
 }
 
@@ -66,25 +72,25 @@ func (s *Server) forceKillApplication(ctx context.Context, caller *ipc.Caller, r
 	if message := strings.TrimSpace(req.GetDiagnostics()); message != "" {
 		reason += " with diagnostic message: " + clip(message, maxDiagnostics)
 	}
-	_, err := s.order(ctx, caller, "kill", id, &model.Kill{App: id, Reason: reason})
+	_, err := s.order(ctx, caller, "kill", id, &model.Kill{App: id, By: s.user(ctx, caller.User), Reason: reason})
 	return &pb.KillApplicationResponseProto{IsKillCompleted: new(true)}, err
 }
 
 func (s *Server) failApplicationAttempt(ctx context.Context, caller *ipc.Caller, req *pb.FailApplicationAttemptRequestProto) (*pb.FailApplicationAttemptResponseProto, error) {
 	id := convert.AttemptID(req.GetApplicationAttemptId())
-	_, err := s.order(ctx, caller, "fail an attempt", id, &model.FailAttempt{Attempt: id, Reason: "Attempt failed by " + who(caller) + "."})
+	_, err := s.order(ctx, caller, "fail an attempt", id, &model.FailAttempt{Attempt: id, By: s.user(ctx, caller.User), Reason: "Attempt failed by " + who(caller) + "."})
 	return &pb.FailApplicationAttemptResponseProto{}, err
 }
 
 func (s *Server) moveApplication(ctx context.Context, caller *ipc.Caller, req *pb.MoveApplicationAcrossQueuesRequestProto) (*pb.MoveApplicationAcrossQueuesResponseProto, error) {
 	id := convert.AppID(req.GetApplicationId())
-	_, err := s.order(ctx, caller, "change queue", id, &model.Move{App: id, Queue: clip(req.GetTargetQueue(), maxTitleBytes)})
+	_, err := s.order(ctx, caller, "change queue", id, &model.Move{App: id, By: s.user(ctx, caller.User), Queue: clip(req.GetTargetQueue(), maxTitleBytes)})
 	return &pb.MoveApplicationAcrossQueuesResponseProto{}, err
 }
 
 func (s *Server) updatePriority(ctx context.Context, caller *ipc.Caller, req *pb.UpdateApplicationPriorityRequestProto) (*pb.UpdateApplicationPriorityResponseProto, error) {
 	id := convert.AppID(req.GetApplicationId())
-	reply, err := s.order(ctx, caller, "change priority", id, &model.SetPriority{App: id, Priority: req.GetApplicationPriority().GetPriority()})
+	reply, err := s.order(ctx, caller, "change priority", id, &model.SetPriority{App: id, By: s.user(ctx, caller.User), Priority: req.GetApplicationPriority().GetPriority()})
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +109,7 @@ func (s *Server) updateTimeouts(ctx context.Context, caller *ipc.Caller, req *pb
 	if err != nil {
 		return nil, fmt.Errorf("the expiry time %.40q is not of the form %s", timeouts[0].GetExpireTime(), timeLayout)
 	}
-	_, err = s.order(ctx, caller, "change lifetime", id, &model.SetDeadline{App: id, At: model.TimeOf(at)})
+	_, err = s.order(ctx, caller, "change lifetime", id, &model.SetDeadline{App: id, By: s.user(ctx, caller.User), At: model.TimeOf(at)})
 	return &pb.UpdateApplicationTimeoutsResponseProto{ApplicationTimeouts: timeouts}, err
 }
 
@@ -112,7 +118,7 @@ func (s *Server) signalToContainer(ctx context.Context, caller *ipc.Caller, req 
 	if _, known := pb.SignalContainerCommandProto_name[int32(signal)]; !known {
 		return nil, fmt.Errorf("unknown signal command %d", signal)
 	}
-	_, err := s.order(ctx, caller, "signal a container", id, &model.SignalContainer{ID: id, Signal: model.Signal(signal)})
+	_, err := s.order(ctx, caller, "signal a container", id, &model.SignalContainer{ID: id, By: s.user(ctx, caller.User), Signal: model.Signal(signal)})
 	return &pb.SignalContainerResponseProto{}, err
 }
 

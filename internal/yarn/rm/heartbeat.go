@@ -28,8 +28,8 @@ func (s *Server) heartbeat(ctx context.Context, call *ipc.Call) error {
 		return errNotLeading
 	}
 	n := s.nodes.get(model.NodeID{Host: string(beat.host), Port: beat.port})
-	if n == nil {
-		return resync(call, "This ResourceManager does not know the node, or has given it up for lost.")
+	if n == nil { // if its host is excluded, registering again tells it so
+		return resync(call, "This ResourceManager does not know the node, or has decommissioned it or given it up for lost.")
 	}
 	verdict, news := s.answer(call, n, beat)
 	if verdict == session.OutOfStep {
@@ -68,7 +68,7 @@ func resync(call *ipc.Call, why string) (err error) {
 
 // appendOrders encodes a NodeHeartbeatResponseProto.
 func (s *Server) appendOrders(b []byte, id int32, outbox *session.Outbox, beat *heartbeat) []byte {
-	const responseID, containerKey, nodeKey, action, kill, cleanUp, interval, forget, signal = 1, 2, 3, 4, 5, 6, 7, 9, 13
+	const responseID, containerKey, nodeKey, action, kill, cleanUp, interval, forget, signal, size, resize = 1, 2, 3, 4, 5, 6, 7, 9, 13, 14, 17
 	keys := s.keys.Load()
 	b = wire.AppendInt(b, responseID, int64(id))
 	b = appendNewKey(b, containerKey, keys[model.ContainerKey], beat.containerKey)
@@ -89,7 +89,10 @@ func (s *Server) appendOrders(b []byte, id int32, outbox *session.Outbox, beat *
 			ContainerId: convert.ContainerIDProto(order.ID), Command: new(pb.SignalContainerCommandProto(order.Signal)),
 		})
 	}
-	return b
+	if outbox.Size != nil {
+		b = wire.AppendResource(b, size, outbox.Size, s.types...)
+	}
+	return s.appendNodeResizes(b, resize, outbox.Resizes, !beat.bobbin)
 }
 
 func appendNewKey(b []byte, field int32, ring model.KeyRing, known int32) []byte {

@@ -17,6 +17,7 @@ type heartbeat struct {
 	port, responseID      int32
 	containerKey, nodeKey int32 // the IDs of the newest keys that the node has
 	vitals                model.Vitals
+	bobbin                bool // the node is not a stock one
 }
 
 func (h *heartbeat) read(request []byte) error {
@@ -48,7 +49,7 @@ func readKeyID(message []byte, id *int32) error {
 }
 
 func (h *heartbeat) readStatus(message []byte) error {
-	const nodeID, responseID, container, health, byContainers, byMachine = 1, 2, 3, 4, 6, 7
+	const nodeID, responseID, container, health, byContainers, byMachine, strain = 1, 2, 3, 4, 6, 7, 1000
 	r := wire.Read(message)
 	for r.Next() {
 		switch r.Field() {
@@ -64,6 +65,9 @@ func (h *heartbeat) readStatus(message []byte) error {
 			r.Check(readUtilization(r.Bytes(), &h.vitals.ByContainers))
 		case byMachine:
 			r.Check(readUtilization(r.Bytes(), &h.vitals.ByMachine))
+		case strain:
+			h.bobbin = true
+			r.Check(h.readStrain(r.Bytes()))
 		}
 	}
 	return r.Err()
@@ -140,10 +144,30 @@ func readUtilization(message []byte, u *model.Utilization) error {
 		case virtual:
 			u.VirtualMiB = int32(r.Int())
 		case cores:
-			if u.Cores = r.Float(); !(u.Cores >= 0 && u.Cores <= maxNodeVCores) {
-				u.Cores = 0 // JSON has no NaN or infinity
-			}
+			u.Cores = reading(r.Float())
 		}
 	}
 	return r.Err()
+}
+
+func (h *heartbeat) readStrain(message []byte) error {
+	const load, pressure = 1, 2
+	r := wire.Read(message)
+	for r.Next() {
+		switch r.Field() {
+		case load:
+			h.vitals.Load = reading(r.Float())
+		case pressure:
+			h.vitals.Pressure = reading(r.Float())
+		}
+	}
+	return r.Err()
+}
+
+// reading drops a measurement that cannot be true. JSON has no NaN or infinity.
+func reading(f float32) float32 {
+	if f >= 0 && f <= maxNodeVCores {
+		return f
+	}
+	return 0
 }

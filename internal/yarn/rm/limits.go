@@ -1,6 +1,9 @@
 package rm
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Limits on what one call can make the ResourceManager keep.
 const (
@@ -12,10 +15,20 @@ const (
 	maxDiagnostics     = 64 << 10
 	maxNodeContainers  = 100_000
 	maxMasterRows      = 10_000
+	maxACLBytes        = 64 << 10
+	maxNodesPerCall    = 100_000 // of an administrator
+	maxHostAttributes  = 100
 	// Far beyond any machine, and small enough that the sum over all nodes and asks cannot overflow.
 	maxNodeMemoryMiB = 1 << 30
 	maxNodeVCores    = 1 << 20
 )
+
+var errTooManyNodes = fmt.Errorf("the call names more than %d nodes; split it", maxNodesPerCall)
+
+func isHost(name string) bool {
+	const characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:"
+	return name != "" && len(name) <= maxNameBytes && strings.Trim(name, characters) == ""
+}
 
 // clip keeps the two ends of a text that is too long: a failure's first line says what, and its last says why.
 func clip(text string, most int) string {

@@ -72,8 +72,8 @@ func (s *Server) registration(m *master, r *model.Registration) (*pb.RegisterApp
 	if err := proto.Unmarshal(m.submission, &submission); err != nil {
 		return nil, err
 	}
-	resp.MaximumCapability, resp.Queue = convert.ResourceProto(r.MaxAllocation), &r.Queue
-	resp.Application_ACLs, resp.ResourceTypes = submission.GetAmContainerSpec().GetApplication_ACLs(), resourceTypes()
+	resp.MaximumCapability, resp.Queue = s.resource(r.MaxAllocation), &r.Queue
+	resp.Application_ACLs, resp.ResourceTypes = submission.GetAmContainerSpec().GetApplication_ACLs(), s.resourceTypes()
 	resp.SchedulerResourceTypes = []pb.SchedulerResourceTypes{pb.SchedulerResourceTypes_MEMORY}
 	if r.CountCPU {
 		resp.SchedulerResourceTypes = append(resp.SchedulerResourceTypes, pb.SchedulerResourceTypes_CPU)
@@ -103,28 +103,32 @@ func (s *Server) allocate(ctx context.Context, call *ipc.Call) error {
 		return convert.Throw(convert.InvalidMasterRequest, "Invalid responseId in AllocateRequest from application attempt: %s, expect responseId to be %d, but get %d",
 			m.attempt, m.session.Expected(), req.GetResponseId())
 	}
-	command, err := allocateCommand(m.attempt, &req)
+	command, err := s.allocateCommand(m.attempt, &req)
 	if err != nil {
 		return err
 	}
+	var refused []*pb.UpdateContainerErrorProto
+	command.Resizes, refused = s.readResizes(req.GetUpdateRequests())
 	// Once the core has handed over the grants they must be kept for a resend, even if the AM has hung up.
 	reply, err := s.do(context.WithoutCancel(ctx), command)
 	if err != nil {
 		return err
 	}
-	call.Reply = s.appendAllocation(call.Reply, m, reply.(*model.Allocation), req.GetUpdateRequests())
+	allocation := reply.(*model.Allocation)
+	refused = append(refused, s.resizeErrors(allocation.NotResized, req.GetUpdateRequests())...)
+	call.Reply = s.appendAllocation(call.Reply, m, allocation, refused)
 	m.session.Replied(call.Reply)
 	return nil
 }
 
-func allocateCommand(attempt model.AttemptID, req *pb.AllocateRequestProto) (*model.Allocate, error) {
+func (s *Server) allocateCommand(attempt model.AttemptID, req *pb.AllocateRequestProto) (*model.Allocate, error) {
 	if len(req.GetSchedulingRequests()) > 0 {
 		return nil, convert.Throw(convert.InvalidResourceRequest, "bobbin does not support scheduling requests or placement constraints. Use resource requests.")
 	}
 	if err := checkAddresses("", req.GetTrackingUrl()); err != nil {
 		return nil, err
 	}
-	asks, err := askRows(req.GetAsk())
+	asks, err := s.askRows(req.GetAsk())
 	if err != nil {
 		return nil, err
 	}

@@ -69,6 +69,10 @@ func (t *nodes) perform(effect model.Effect) {
 		}
 	case model.SendSignal:
 		t.tell(e.Node, func(o *session.Outbox) { o.AddSignal(e) })
+	case model.ResizeContainer:
+		t.tell(e.Node, func(o *session.Outbox) { o.Resizes = append(o.Resizes, e) })
+	case model.ResizeNode:
+		t.tell(e.Node, func(o *session.Outbox) { o.Size = &e.Size })
 	case model.CleanUpApp:
 		for _, n := range e.Nodes {
 			t.tell(n, func(o *session.Outbox) { o.AddCleanUp(e.App) })

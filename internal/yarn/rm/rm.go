@@ -1,6 +1,7 @@
 // Package rm is the ResourceManager's wire side: the client, AM, tracker and admin protocols, and
 // the launching of AMs. It turns calls into commands for the engine and the engine's effects into
-// words to peers. It owns each peer's session, under one lock per peer, and the keys in use.
+// words to peers. It owns each peer's session, under one lock per peer, the keys in use,
+// and the settings that can change without a restart.
 package rm
 
 import (
@@ -17,7 +18,9 @@ import (
 	"bobbin/internal/config"
 	"bobbin/internal/engine"
 	"bobbin/internal/hadoop/ipc"
+	"bobbin/internal/hadoop/pb"
 	"bobbin/internal/model"
+	"bobbin/internal/res"
 	"bobbin/internal/yarn/convert"
 )
 
@@ -29,7 +32,10 @@ type Config struct {
 	Started    model.Time
 	WebAddress string // as advertised, with the port that was bound
 	Log        *slog.Logger
-	// ObserveCall and RefusedConnection feed the metrics.
+	// Reload reads the configuration again.
+	Reload func() (config.ResourceManager, error)
+	// These feed the metrics.
+	ObserveReload     func(err error)
 	ObserveCall       func(method string, took time.Duration, err error)
 	RefusedConnection func(reason string)
 	// LookupHost is the resolver with which a registering node's name is checked.
@@ -46,7 +52,9 @@ type Server struct {
 	log     *slog.Logger
 	lastApp atomic.Int32
 	keys    atomic.Pointer[model.Keys]
+	types   res.Types // they last until a restart
 
+	settings settings
 	masters  masters
 	nodes    nodes
 	launches sync.WaitGroup
@@ -54,7 +62,8 @@ type Server struct {
 
 // New returns a server that is ready to Run.
 func New(c Config) *Server {
-	s := &Server{config: c, engine: c.Engine, log: c.Log}
+	s := &Server{config: c, engine: c.Engine, log: c.Log, types: c.Cluster.Resources}
+	s.settings.inForce.Store(&s.config.ResourceManager)
 	s.masters.byID = map[model.AttemptID]*master{}
 	s.nodes.byID, s.nodes.bySerial = map[model.NodeID]*node{}, map[uint32]*node{}
 	s.keys.Store(&model.Keys{})
@@ -70,6 +79,9 @@ func (s *Server) Run(ctx context.Context, l Listeners) error {
 	})
 	s.makeFirstKeys(ctx) // before any call is answered: a client never retries a refused token
 	g.Go(func() error { s.reportBeats(ctx); return nil })
+	if s.config.QueueFile != "" {
+		g.Go(func() error { s.followQueueFile(ctx); return nil })
+	}
 	for purpose := range model.KeyPurposes {
 		g.Go(func() error { s.rollKeys(ctx, purpose); return nil })
 	}
@@ -81,7 +93,7 @@ func (s *Server) Run(ctx context.Context, l Listeners) error {
 	serve(l.Client, ipc.ServerConfig{Protocols: []ipc.Protocol{s.clientProtocol()}})
 	serve(l.Scheduler, ipc.ServerConfig{Protocols: []ipc.Protocol{s.masterProtocol()}, Authenticate: s.authenticateMaster})
 	serve(l.Tracker, ipc.ServerConfig{Protocols: s.trackerProtocols()})
-	serve(l.Admin, ipc.ServerConfig{Protocols: adminProtocols()})
+	serve(l.Admin, ipc.ServerConfig{Protocols: s.adminProtocols()})
 	return g.Wait()
 }
 
@@ -122,6 +134,10 @@ func (s *Server) do(ctx context.Context, command model.Command) (any, error) {
 	return reply, exception(err)
 }
 
+func (s *Server) resource(v res.Vector) *pb.ResourceProto {
+	return convert.ResourceProto(v, s.types...)
+}
+
 var exceptionClasses = map[model.Problem]string{
 	model.Rejected:         convert.YarnException,
 	model.UnknownApp:       convert.ApplicationNotFound,
@@ -130,12 +146,16 @@ var exceptionClasses = map[model.Problem]string{
 	model.NotRegistered:    convert.MasterNotRegistered,
 	model.BadMasterRequest: convert.InvalidMasterRequest,
 	model.BadAsk:           convert.InvalidResourceRequest,
+	model.BadLabel:         convert.InvalidLabelRequest,
 	model.BadRelease:       convert.InvalidContainerRelease,
 	model.Overloaded:       convert.Retriable,
 }
 
 func exception(err error) error {
 	if refusal, ok := errors.AsType[*model.Refusal](err); ok {
+		if refusal.Problem == model.Denied { // stock wraps it, and tools look for the inner name
+			return convert.Throw(convert.YarnException, "%s: %s", convert.AccessControl, refusal.Text)
+		}
 		return convert.Throw(exceptionClasses[refusal.Problem], "%s", refusal.Text)
 	}
 	if errors.Is(err, context.Canceled) { // the server is stopping, and its successor can answer

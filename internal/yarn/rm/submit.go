@@ -33,6 +33,7 @@ func (s *Server) submitApplication(ctx context.Context, call *ipc.Call) error {
 	}
 	sub, err := s.readSubmission(bytes.Clone(raw), call.Caller.User)
 	if err == nil {
+		sub.Groups = s.user(ctx, sub.User).Groups
 		_, err = s.do(ctx, &model.Submit{Submission: sub})
 	}
 	if err != nil {
@@ -66,21 +67,27 @@ func (s *Server) readSubmission(raw []byte, user string) (model.Submission, erro
 			Type: strings.ToValidUTF8(kind[:min(len(kind), maxTypeBytes)], ""), Unmanaged: p.GetUnmanagedAm(),
 		},
 		Queue:          clip(cmp.Or(strings.TrimSpace(p.GetQueue()), "default"), maxTitleBytes),
-		Priority:       p.GetPriority().GetPriority(),
 		KeepContainers: p.GetKeepContainersAcrossApplicationAttempts(),
 		MaxAttempts:    p.GetMaxAppAttempts(),
 		FailureWindow:  duration(p.GetAttemptFailuresValidityInterval(), time.Millisecond),
 		Context:        raw,
+	}
+	if p.Priority != nil {
+		sub.Priority = new(p.GetPriority().GetPriority())
 	}
 	for _, timeout := range p.GetApplicationTimeouts() {
 		sub.Lifetime = duration(timeout.GetTimeout(), time.Second)
 	}
 	err := checkSubmission(&p, &sub)
 	if err == nil {
-		sub.Tags, err = s.readTags(p.GetApplicationTags())
+		sub.ACLs = appACLs(p.GetAmContainerSpec().GetApplication_ACLs())
+		sub.Labels, err = labelExpression(p.NodeLabelExpression)
+	}
+	if err == nil {
+		err = s.readTags(&sub, p.GetApplicationTags())
 	}
 	if err == nil && !sub.Unmanaged {
-		sub.MasterAsk, err = masterAsk(&p)
+		sub.MasterAsk, err = s.masterAsk(&p)
 	}
 	return sub, err
 }
@@ -101,40 +108,22 @@ func checkSubmission(p *pb.ApplicationSubmissionContextProto, sub *model.Submiss
 		return convert.Throw(convert.YarnException, "bobbin has no reservation system. Submit without a reservation ID.")
 	case len(p.GetApplicationSchedulingProperties()) > 0:
 		return fmt.Errorf("bobbin does not honour the scheduling property %.100q; submit without it", p.GetApplicationSchedulingProperties()[0].GetKey())
+	case slices.ContainsFunc(p.GetAmContainerSpec().GetApplication_ACLs(), func(acl *pb.ApplicationACLMapProto) bool { return len(acl.GetAcl()) > maxACLBytes }):
+		return fmt.Errorf("an application's ACL may have at most %d bytes; name a group in place of its users", maxACLBytes)
 	}
 	if _, err := token.ParseCredentials(p.GetAmContainerSpec().GetTokens()); err != nil {
 		return fmt.Errorf("the tokens in the AM's launch context cannot be read: %w", err)
 	}
-	return refuseLabel(p.GetNodeLabelExpression())
-}
-
-func (s *Server) readTags(given []string) ([]string, error) {
-	if len(given) > s.config.MaxTags {
-		return nil, fmt.Errorf("the application has %d tags, and the limit is %d; use fewer, or raise yarn.resourcemanager.application.max-tags", len(given), s.config.MaxTags)
-	}
-	var tags []string
-	for _, tag := range given {
-		switch tag = strings.ToLower(tag); {
-		case len(tag) > s.config.MaxTagLength:
-			return nil, fmt.Errorf("the tag %.40q is longer than %d characters; shorten it, or raise yarn.resourcemanager.application.max-tag.length", tag, s.config.MaxTagLength)
-		case strings.ContainsFunc(tag, func(r rune) bool { return r < ' ' || r > '~' }):
-			return nil, fmt.Errorf("the tag %q may hold only printable ASCII characters", tag)
-		case strings.HasPrefix(strings.TrimSpace(tag), "bobbin."):
-			return nil, fmt.Errorf("the tag %q is not one that this version of bobbin knows; tags that start with \"bobbin.\" are reserved, so leave it out", tag)
-		}
-		tags = append(tags, tag)
-	}
-	slices.Sort(tags)
-	return slices.Compact(tags), nil
+	return nil
 }
 
 // masterAsk reads where the AM may run and how large it is, from whichever of the two fields the client used.
-func masterAsk(p *pb.ApplicationSubmissionContextProto) ([]model.AskRow, error) {
+func (s *Server) masterAsk(p *pb.ApplicationSubmissionContextProto) ([]model.AskRow, error) {
 	requests := p.GetAmContainerResourceRequest()
 	if len(requests) == 0 && p.GetResource() != nil {
 		requests = []*pb.ResourceRequestProto{{ResourceName: new(model.AnyNode), Capability: p.GetResource()}}
 	}
-	rows, err := askRows(requests)
+	rows, err := s.askRows(requests)
 	switch {
 	case err != nil:
 		return nil, err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"strings"
 	"time"
 
 	"bobbin/internal/hadoop/ipc"
@@ -36,8 +35,8 @@ func (s *Server) trackerProtocols() []ipc.Protocol {
 func (s *Server) registerNode(ctx context.Context, caller *ipc.Caller, req *pb.RegisterNodeManagerRequestProto) (*pb.RegisterNodeManagerResponseProto, error) {
 	command, err := s.readRegistration(req)
 	if err == nil {
-		command.Node.AddressProblem = s.addressProblem(ctx, command.Node.ID.Host, caller.Remote.Addr().Unmap())
-		_, err = s.do(ctx, command)
+		command.Node.IP, command.Node.AddressProblem = s.resolve(ctx, command.Node.ID.Host, caller.Remote.Addr().Unmap())
+		err = s.admit(ctx, command)
 	}
 	if convert.Is(err, convert.Retriable) {
 		return nil, err
@@ -46,7 +45,7 @@ func (s *Server) registerNode(ctx context.Context, caller *ipc.Caller, req *pb.R
 		s.log.Warn("refused a node", "from", caller.Remote, "error", err)
 		return &pb.RegisterNodeManagerResponseProto{NodeAction: pb.NodeActionProto_SHUTDOWN.Enum(), DiagnosticsMessage: new(err.Error())}, nil
 	}
-	s.log.Info("a node registered", "node", command.Node.ID, "size", command.Node.Capacity)
+	s.log.Info("a node registered", "node", command.Node.ID, "size", command.Node.Capacity, "rack", command.Node.Rack)
 	s.reportUnhonoured(command.Node, req)
 	keys := s.keys.Load()
 	return &pb.RegisterNodeManagerResponseProto{
@@ -58,10 +57,24 @@ func (s *Server) registerNode(ctx context.Context, caller *ipc.Caller, req *pb.R
 	}, nil
 }
 
+// admit registers a node in its rack, unless its host is not welcome.
+func (s *Server) admit(ctx context.Context, command *model.RegisterNode) error {
+	node := &command.Node
+	node.Rack = s.settings.inForce.Load().Topology.Rack(ctx, node.ID.Host)
+	s.settings.changing.RLock()
+	defer s.settings.changing.RUnlock()
+	if !admits(s.settings.inForce.Load(), node) {
+		return fmt.Errorf("host %s (%s) is listed in yarn.resourcemanager.nodes.exclude-path, or is not in include-path; "+
+			"to let it in, change the list and run `yarn rmadmin -refreshNodes`", node.ID.Host, node.IP)
+	}
+	_, err := s.do(context.WithoutCancel(ctx), command)
+	return err
+}
+
 func (s *Server) readRegistration(req *pb.RegisterNodeManagerRequestProto) (*model.RegisterNode, error) {
 	node := model.Node{
-		ID: convert.NodeID(req.GetNodeId()), HTTPPort: req.GetHttpPort(), Rack: model.DefaultRack,
-		Version: clip(req.GetNmVersion(), maxNameBytes), Capacity: convert.KnownResource(req.GetResource()),
+		ID: convert.NodeID(req.GetNodeId()), HTTPPort: req.GetHttpPort(),
+		Version: clip(req.GetNmVersion(), maxNameBytes), Capacity: convert.KnownResource(req.GetResource(), s.types...),
 	}
 	if err := s.checkNode(&node); err != nil {
 		return nil, err
@@ -82,12 +95,12 @@ func (s *Server) readRegistration(req *pb.RegisterNodeManagerRequestProto) (*mod
 			command.Ended = append(command.Ended, model.Exit{ID: id, Status: p.GetContainerExitStatus(), Diagnostics: clip(p.GetDiagnostics(), maxDiagnostics)})
 			continue
 		}
-		allotment, err := convert.Allotment(p)
+		allotment, err := convert.Allotment(p, s.types...)
 		if err != nil {
 			return nil, fmt.Errorf("node %s, %s: %w", node.ID, id, err)
 		}
 		command.Running = append(command.Running, model.Grant{
-			ID: id, Allotment: &allotment, Created: model.Time(p.GetCreationTime()),
+			ID: id, Allotment: &allotment, Created: model.Time(p.GetCreationTime()), Version: p.GetVersion(),
 			AskKey: model.AskKey{Priority: p.GetPriority().GetPriority(), RequestID: p.GetAllocationRequestId()},
 		})
 	}
@@ -95,37 +108,37 @@ func (s *Server) readRegistration(req *pb.RegisterNodeManagerRequestProto) (*mod
 }
 
 func (s *Server) checkNode(n *model.Node) error {
-	const hostCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_:"
-	least, most := s.config.Cluster.MinAllocation, res.Of(maxNodeMemoryMiB, maxNodeVCores)
-	switch host := n.ID.Host; {
-	case host == "" || len(host) > maxNameBytes || strings.Trim(host, hostCharacters) != "" || n.ID.Port < 1 || n.ID.Port > 65535:
+	minimum := s.settings.inForce.Load().Cluster.MinAllocation
+	least, most := res.Vector{res.Memory: minimum[res.Memory], res.CPU: minimum[res.CPU]}, res.Of(maxNodeMemoryMiB, maxNodeVCores)
+	switch {
+	case !isHost(n.ID.Host) || n.ID.Port < 1 || n.ID.Port > 65535:
 		return fmt.Errorf("%.300q is not a host and port; set yarn.nodemanager.hostname and yarn.nodemanager.address", n.ID.String())
 	case !least.FitsIn(&n.Capacity) || n.Capacity[res.CPU] < 0:
 		return fmt.Errorf("node %s has %s, less than the minimum allocation of %s; raise its yarn.nodemanager.resource.memory-mb and cpu-vcores, "+
 			"or lower yarn.scheduler.minimum-allocation-mb and -vcores", n.ID, n.Capacity, least)
-	case !n.Capacity.FitsIn(&most):
+	case n.Capacity[res.Memory] > most[res.Memory] || n.Capacity[res.CPU] > most[res.CPU]:
 		return fmt.Errorf("node %s claims %s, and the most is %s; correct its yarn.nodemanager.resource.memory-mb and cpu-vcores", n.ID, n.Capacity, most)
 	}
 	return nil
 }
 
-// addressProblem says why the name that a node gives itself is of no use to others, if it is not.
-func (s *Server) addressProblem(ctx context.Context, host string, from netip.Addr) string {
+// resolve returns the address that a node's name stands for, or else the one that it called from, and why the name is of no use to others.
+func (s *Server) resolve(ctx context.Context, host string, from netip.Addr) (ip, problem string) {
 	const remedy = "Set yarn.nodemanager.hostname on that node to a name or address that other machines can reach."
 	addresses := []string{host}
 	if _, err := netip.ParseAddr(host); err != nil {
 		ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 		defer cancel()
 		if addresses, err = s.config.LookupHost(ctx, host); err != nil && !errors.Is(err, context.Canceled) {
-			return fmt.Sprintf("The node at %s calls itself %s, which the ResourceManager cannot resolve. %s", from, host, remedy)
+			return from.String(), fmt.Sprintf("The node at %s calls itself %s, which the ResourceManager cannot resolve. %s", from, host, remedy)
 		}
 	}
 	for _, text := range addresses {
 		if address, err := netip.ParseAddr(text); err == nil && !address.IsUnspecified() && (!address.IsLoopback() || from.IsLoopback()) {
-			return ""
+			return text, ""
 		}
 	}
-	return fmt.Sprintf("The node at %s calls itself %s, which on any other machine means that machine itself. %s", from, host, remedy)
+	return from.String(), fmt.Sprintf("The node at %s calls itself %s, which on any other machine means that machine itself. %s", from, host, remedy)
 }
 
 // reportUnhonoured logs whatever of a registration is wrong, or has no effect.
@@ -133,11 +146,11 @@ func (s *Server) reportUnhonoured(n model.Node, req *pb.RegisterNodeManagerReque
 	if n.AddressProblem != "" {
 		s.log.Warn("containers may fail to start on a node", "node", n.ID, "problem", n.AddressProblem)
 	}
-	if _, err := convert.Resource(req.GetResource()); err != nil {
+	if _, err := convert.Resource(req.GetResource(), s.types...); err != nil {
 		s.log.Warn("a node offers a resource that is not scheduled", "node", n.ID, "problem", err)
 	}
 	if labels := req.GetNodeLabels().GetNodeLabels(); len(labels) > 0 {
-		s.log.Warn("a node's label is not honoured", "node", n.ID, "label", clip(labels[0].GetName(), maxNameBytes))
+		s.log.Warn("a node's own label is not honoured; set it with `yarn rmadmin -replaceLabelsOnNode`", "node", n.ID, "label", clip(labels[0].GetName(), maxNameBytes))
 	}
 }
 

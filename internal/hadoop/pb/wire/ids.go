@@ -39,11 +39,19 @@ func AppendNodeID(b []byte, field int32, id model.NodeID) []byte {
 	return Close(b, mark)
 }
 
-// AppendResource appends a ResourceProto field, with CPU rounded up to whole vcores.
-func AppendResource(b []byte, field int32, v *res.Vector) []byte {
+// AppendResource appends a ResourceProto field, with CPU rounded up to whole vcores. Of the
+// site's own types it names those of which there is some.
+func AppendResource(b []byte, field int32, v *res.Vector, types ...res.Type) []byte {
 	b, mark := Open(b, field)
 	b = AppendInt(b, 1, v[res.Memory])
 	b = AppendInt(b, 2, int64(VCores(v)))
+	for i, t := range types {
+		if amount := v[res.FirstCustom+i]; amount != 0 {
+			var entry int
+			b, entry = Open(b, 3)
+			b = Close(AppendString(AppendInt(AppendString(b, 1, t.Name), 2, amount), 3, t.Unit), entry)
+		}
+	}
 	return Close(b, mark)
 }
 
