@@ -14,7 +14,8 @@ func testConfig(queues ...model.QueueConfig) *model.Config {
 		queues = []model.QueueConfig{leaf("default", 1, 1)}
 	}
 	return &model.Config{
-		Root:          model.QueueConfig{Name: "root", Guarantee: 1, Maximum: 1, Children: queues},
+		Root:          model.QueueConfig{Name: "root", Parent: true, Labels: []string{model.AnyLabel}, Shares: shares(1, 1), Children: queues},
+		Increment:     res.Of(1024, 1),
 		MinAllocation: res.Of(1024, 1), MaxAllocation: res.Of(8192, 4),
 		MaxAttempts: 2, GlobalMaxAttempts: 5, MaxPriority: 10, MaxLiveApps: 100, MaxEndedApps: 100,
 		MasterExpiry: time.Minute, NodeQuiet: 5 * time.Second, NodeExpiry: 30 * time.Second, LaunchExpiry: 20 * time.Second,
@@ -22,7 +23,16 @@ func testConfig(queues ...model.QueueConfig) *model.Config {
 }
 
 func leaf(name string, guarantee, maximum float64) model.QueueConfig {
-	return model.QueueConfig{Name: name, Guarantee: guarantee, Maximum: maximum, MasterShare: 1, MasterShareKey: "the-am-key", MaxApps: 100}
+	return model.QueueConfig{Name: name, Shares: shares(guarantee, maximum), MasterShare: 1, MasterShareKey: "the-am-key"}
+}
+
+// shares gives the same part of the default partition and of each label.
+func shares(guarantee, maximum float64, labels ...string) map[string]model.Share {
+	all := map[string]model.Share{}
+	for _, label := range append(labels, "") {
+		all[label] = model.Share{Guarantee: model.Each(model.OfParent, guarantee), Maximum: model.Each(model.OfParent, maximum)}
+	}
+	return all
 }
 
 // harness plays the engine, one command to a turn.

@@ -22,7 +22,7 @@ func TestRandomLives(t *testing.T) {
 			t.Fatalf("seed %d: the same commands gave different outputs", seed)
 		}
 	}
-	for _, kind := range []string{"model.LaunchMaster", "model.KillContainers", "model.ForgetContainers", "model.CleanUpApp", "model.CloseNode", "grant", "exit", "adopted"} {
+	for _, kind := range []string{"model.LaunchMaster", "model.KillContainers", "model.ForgetContainers", "model.CleanUpApp", "model.CloseNode", "model.ResizeContainer", "grant", "exit", "preemption", "adopted"} {
 		if seen[kind] == 0 {
 			t.Errorf("no run produced a %s", kind)
 		}
@@ -41,6 +41,10 @@ func live(t *testing.T, seed uint64, seen map[string]int) uint64 {
 	config := testConfig(leaf("a", 0.7, 1), leaf("b", 0.3, 0.5))
 	config.CountCPU, config.MaxEndedApps = seed%2 == 0, int(seed%5)
 	config.Root.Children[0].Order, config.Root.Children[1].MasterShare = model.Fair, 0.3
+	config.Root.Children[0].Labels, config.Root.Children[0].Shares = []string{model.AnyLabel}, shares(0.7, 1, "x")
+	config.Root.Children[0].Users, config.Root.Children[1].MaxRunning = model.UserLimits{Least: 0.5, Factor: 1}, model.AtMost(2)
+	config.Locality, config.Packing = model.Locality{HostWait: time.Second, RackWait: time.Second}, model.Packing{Match: true, Wait: time.Second}
+	config.Preemption = model.Preemption{Between: seed%3 > 0, Within: seed%3 > 1, Every: time.Second, Notice: 2 * time.Second, PerRound: 0.5}
 	c := &chaos{harness: newHarness(config), Rand: rand.New(rand.NewPCG(seed, 0))}
 	digest, ids := fnv.New64(), map[model.ContainerID]bool{}
 	c.heard = func(output model.Output) {
@@ -117,11 +121,24 @@ func (c *chaos) step() {
 	case n < 8:
 		silent := c.host()
 		c.wait(pick(c, time.Second, 7*time.Second, 32*time.Second), func(host string) bool { return host != silent })
+	case n < 12:
+		_, _ = c.do(c.adminCommand())
 	case n < 35:
 		_, _ = c.do(c.nodeCommand())
 	default:
 		_, _ = c.do(c.appCommand())
 	}
+}
+
+func (c *chaos) adminCommand() model.Command {
+	node := model.NodeID{Host: c.host(), Port: 1}
+	return pick[model.Command](c,
+		&model.AddLabels{Labels: []model.Label{{Name: "x", Exclusive: c.IntN(2) == 0}}},
+		&model.LabelNodes{Labels: map[model.NodeID]string{node: pick(c, "", "x", "x")}},
+		&model.LabelNodes{Labels: map[model.NodeID]string{{Host: node.Host}: "x"}},
+		pick[model.Command](c, &model.RemoveLabels{Names: []string{"x"}}, &model.Reconfigure{Config: c.config}, &model.Decommission{Nodes: []model.NodeID{node}}),
+		&model.ResizeNodes{Sizes: map[model.NodeID]res.Vector{node: res.Of(pick[int64](c, 0, 2048, 8192), 4)}},
+	)
 }
 
 func (c *chaos) nodeCommand() model.Command {
@@ -154,7 +171,7 @@ func (c *chaos) appCommand() model.Command {
 	case n < 5:
 		c.submitted++
 		return &model.Submit{Submission: model.Submission{
-			AppInfo: model.AppInfo{ID: appID(c.submitted), Unmanaged: c.IntN(3) == 0}, Queue: pick(c, "a", "b"), MaxAttempts: 4,
+			AppInfo: model.AppInfo{ID: appID(c.submitted), User: pick(c, "ann", "bob"), Unmanaged: c.IntN(3) == 0}, Queue: pick(c, "a", "b"), MaxAttempts: 4,
 			MasterAsk: anywhere(1, c.size()), KeepContainers: c.IntN(2) == 0, Lifetime: pick(c, 0, 0, time.Minute),
 		}}
 	case n < 6:
@@ -175,11 +192,16 @@ func (c *chaos) appCommand() model.Command {
 	cmd := &model.Allocate{Attempt: attempt, Blacklist: []string{c.host()}[:c.IntN(8)/7], Unblacklist: []string{c.host()}}
 	for range c.IntN(3) {
 		cmd.Asks = append(cmd.Asks, model.AskRow{
-			AskKey: model.AskKey{Priority: c.Int32N(2)}, Place: pick(c, "*", "*", "*", c.host(), "/r1"), Count: c.Int32N(4), Size: c.size(), Strict: c.IntN(6) == 0,
+			AskKey: model.AskKey{Priority: c.Int32N(2)}, Place: pick(c, "*", "*", "*", c.host(), "/r1"), Count: pick[int32](c, 0, 1, 2, 3, 12), Size: c.size(), Strict: c.IntN(6) == 0,
+			Labels: pick(c, "", "", "", "", "|x", "x|", "x"),
 		})
 	}
 	for _, g := range c.recent(func(g model.Grant) bool { return g.ID.Attempt.App == attempt.App && c.IntN(5) == 0 }) {
-		cmd.Release = append(cmd.Release, g.ID)
+		if c.IntN(3) == 0 {
+			cmd.Resizes = append(cmd.Resizes, model.Resize{ID: g.ID, Size: c.size()})
+		} else {
+			cmd.Release = append(cmd.Release, g.ID)
+		}
 	}
 	return cmd
 }
@@ -191,7 +213,7 @@ func (c *chaos) audit(seen map[string]int) error {
 	for _, a := range c.live {
 		var used res.Vector
 		for _, k := range a.containers {
-			if k.app != a || k.node.containers[k.nodeAt] != k || k.held.Node != k.node.room || !k.collected() && a.mailbox.grants[k.mailAt-1] != k {
+			if k.app != a || !slices.Contains(k.node.containers(), k) || k.held.Node != k.node.room || !k.collected() && a.mailbox.grants[k.mailAt-1] != k {
 				return fmt.Errorf("%s is not where its application, node and mailbox have it", k.id)
 			}
 			if k.id.Seq>>model.EpochShift < c.epoch {
@@ -199,8 +221,8 @@ func (c *chaos) audit(seen map[string]int) error {
 			}
 			used, byNode[k.node] = used.Plus(k.held.Charged), byNode[k.node].Plus(k.held.Charged)
 		}
-		if used != a.Used || used != a.consumer.Used || a.Attempt().State.Ended() {
-			return fmt.Errorf("%s (%s) holds %s, but the books say %s and %s", a.ID, a.Attempt().State, used, a.Used, a.consumer.Used)
+		if used != a.Used || a.Attempt().State.Ended() {
+			return fmt.Errorf("%s (%s) holds %s, but the books say %s", a.ID, a.Attempt().State, used, a.Used)
 		}
 		byQueue[a.Queue], containers = byQueue[a.Queue].Plus(used), containers+len(a.containers)
 		if slices.ContainsFunc(c.statusOf(a).Waits, func(w model.Wait) bool { return w.Cause == model.WaitTurn }) {
@@ -210,10 +232,11 @@ func (c *chaos) audit(seen map[string]int) error {
 			return fmt.Errorf("%s has no AM, and asks for none", a.ID)
 		}
 	}
+	seen["preemption"] += int(c.totals.Preempted)
 	var states [model.NodeStates]int
 	for _, n := range c.fleet.slots {
 		states[n.state]++
-		containers -= len(n.containers)
+		containers -= len(n.containers())
 		if used := n.status().Used; used != byNode[n] || (n.room != nil) != (n.state == model.NodeRunning) {
 			return fmt.Errorf("%s (%s) holds %s, but the books say %s", n.ID, n.state, byNode[n], used)
 		}

@@ -89,9 +89,9 @@ func (s *story) play() {
 		s.begin()
 	case "wait":
 		silent := s.list("silent")
-		s.wait(time.Duration(arg(s, "seconds", 0))*time.Second, func(host string) bool { return !slices.Contains(silent, host) })
+		s.wait(s.seconds("seconds"), func(host string) bool { return !slices.Contains(silent, host) })
 	case "stall":
-		s.clock = s.clock.Add(time.Duration(arg(s, "seconds", 0)) * time.Second)
+		s.clock = s.clock.Add(s.seconds("seconds"))
 		s.wait(time.Second, func(string) bool { return false })
 	case "restart":
 		s.restart(len(s.records))
@@ -105,19 +105,39 @@ func (s *story) play() {
 }
 
 func (s *story) begin() {
-	var queues []model.QueueConfig
-	for line := range strings.Lines(s.d.Input) {
-		q := leaf("", 0, 0)
-		if _, err := fmt.Sscanf(line, "%s guarantee=%g maximum=%g am-share=%g", &q.Name, &q.Guarantee, &q.Maximum, &q.MasterShare); err != nil {
-			s.d.Fatalf(s.t, "%s: %v", line, err)
-		}
-		queues = append(queues, q)
-	}
-	config := testConfig(queues...)
+	config := testConfig(s.queues()...)
 	config.CountCPU, config.MaxEndedApps = s.d.HasArg("drf"), arg(s, "max-ended", 100)
 	config.MinAllocation[res.Memory], config.MaxAllocation[res.Memory] = arg[int64](s, "min", 1024), arg[int64](s, "max", 8192)
+	config.Increment, config.Strain.Load = config.MinAllocation, 2
+	config.Locality.HostWait, config.Locality.RackWait = s.seconds("locality-wait"), s.seconds("locality-wait")
+	config.Packing = model.Packing{Match: s.d.HasArg("match"), Wait: 5 * time.Second}
+	config.Preemption = model.Preemption{Between: s.d.HasArg("preempt"), Within: s.d.HasArg("preempt"), Every: time.Second, Notice: 15 * time.Second, PerRound: 1}
 	s.harness = newHarness(config)
 	s.heard = s.narrate
+}
+
+func (s *story) seconds(name string) time.Duration {
+	return time.Duration(arg(s, name, 0)) * time.Second
+}
+
+// queues reads a leaf from each line of the input: a name, then settings.
+func (s *story) queues() (all []model.QueueConfig) {
+	for line := range strings.Lines(s.d.Input) {
+		name, args, err := datadriven.ParseLine(strings.TrimSpace(line))
+		if err != nil {
+			s.d.Fatalf(s.t, "%s: %v", line, err)
+		}
+		one := &story{t: s.t, d: &datadriven.TestData{CmdArgs: args}}
+		q := leaf(name, 0, 0)
+		q.Shares, q.Labels = shares(arg(one, "guarantee", 1.0), arg(one, "maximum", 1.0), one.list("share-of")...), one.list("labels")
+		q.MasterShare, q.Users.Factor, q.MaxLifetime = arg(one, "am-share", 1.0), arg(one, "user-factor", 0.0), one.seconds("max-lifetime")
+		q.Preemption.Exempt, q.Preemption.MinimumWait = one.d.HasArg("exempt"), -1
+		if one.d.HasArg("max-running") {
+			q.MaxRunning = model.AtMost(arg(one, "max-running", 0))
+		}
+		all = append(all, q)
+	}
+	return all
 }
 
 func (s *story) command() model.Command {
@@ -139,8 +159,8 @@ func (s *story) command() model.Command {
 	case "submit":
 		return &model.Submit{Submission: model.Submission{
 			AppInfo: model.AppInfo{ID: s.app(), User: "ann", Unmanaged: s.d.HasArg("unmanaged")},
-			Queue:   arg(s, "queue", "default"), Priority: int32(arg(s, "priority", 0)), MasterAsk: anywhere(1, s.size()), KeepContainers: s.d.HasArg("keep"),
-			Lifetime: time.Duration(arg(s, "lifetime", 0)) * time.Second, FailureWindow: time.Duration(arg(s, "window", 0)) * time.Second,
+			Queue:   arg(s, "queue", "default"), Priority: new(int32(arg(s, "priority", 0))), WorkerCPU: arg[int64](s, "worker-cpu", 0), MasterAsk: anywhere(1, s.size()), KeepContainers: s.d.HasArg("keep"),
+			Lifetime: s.seconds("lifetime"), FailureWindow: s.seconds("window"),
 		}}
 	case "launched":
 		return &model.MasterLaunched{Attempt: s.attempt(), Failure: s.d.Input}
@@ -154,6 +174,23 @@ func (s *story) command() model.Command {
 		return &model.Kill{App: s.app(), Reason: "Killed."}
 	case "move":
 		return &model.Move{App: s.app(), Queue: arg(s, "queue", "")}
+	case "resize":
+		resize := model.Resize{ID: s.containers("container")[0], Version: int32(arg(s, "version", 0)), Size: s.size()}
+		return &model.Allocate{Attempt: s.attempt(), Resizes: []model.Resize{resize}}
+	case "load":
+		return &model.NodesSeen{Beats: []model.Beat{{Node: s.nodes[host], Vitals: model.Vitals{Load: float32(arg(s, "is", 0.0))}}}}
+	case "declare":
+		return &model.AddLabels{Labels: []model.Label{{Name: arg(s, "label", ""), Exclusive: !s.d.HasArg("shared")}}}
+	case "undeclare":
+		return &model.RemoveLabels{Names: s.list("label")}
+	case "label":
+		return &model.LabelNodes{Labels: map[model.NodeID]string{{Host: host}: arg(s, "as", "")}}
+	case "resize-node":
+		return &model.ResizeNodes{Sizes: map[model.NodeID]res.Vector{{Host: host, Port: 1}: s.size()}}
+	case "refresh":
+		config := *s.config
+		config.Root.Children = s.queues()
+		return &model.Reconfigure{Config: &config}
 	case "roll":
 		return &model.RollKey{Purpose: model.MasterKey, Key: model.Key{ID: int32(arg(s, "key", 0)), Secret: []byte("secret")}}
 	}
@@ -166,7 +203,7 @@ func (s *story) asks() []model.AskRow {
 		return nil
 	}
 	rows := anywhere(arg(s, "count", 0), s.size())
-	rows[0].Strict = s.d.HasArg("only")
+	rows[0].Strict, rows[0].Labels, rows[0].Priority = s.d.HasArg("only"), arg(s, "labels", ""), int32(arg(s, "priority", 0))
 	for _, place := range s.list("on") {
 		rows = append(rows, model.AskRow{Place: place, Count: int32(arg(s, "each", arg(s, "count", 0)))})
 	}
@@ -228,6 +265,15 @@ func (s *story) narrateReply(value any) {
 		}
 		for _, exit := range v.Exits {
 			s.say("ended %s with %d: %s", short(exit.ID), exit.Status, exit.Diagnostics)
+		}
+		for _, id := range v.Doomed {
+			s.say("notice: %s", short(id))
+		}
+		for _, r := range v.Resized {
+			s.say("resized %s to %s, version %d", short(r.ID), r.Asked, r.Version)
+		}
+		for _, r := range v.NotResized {
+			s.say("not resized %s: %s", short(r.ID), r.Reason)
 		}
 		for _, n := range v.NodeNews {
 			s.say("news: %s is %s", n.ID.Host, n.State)

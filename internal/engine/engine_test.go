@@ -15,8 +15,8 @@ import (
 )
 
 var config = &model.Config{
-	Root: model.QueueConfig{Name: "root", Guarantee: 1, Maximum: 1, Children: []model.QueueConfig{
-		{Name: "default", Guarantee: 1, Maximum: 1, MasterShare: 1, MaxApps: 5000},
+	Root: model.QueueConfig{Name: "root", Parent: true, Children: []model.QueueConfig{
+		{Name: "default", Shares: map[string]model.Share{"": {Guarantee: model.Each(model.OfParent, 1)}}, MasterShare: 1},
 	}},
 	MinAllocation: res.Of(1024, 1), MaxAllocation: res.Of(8192, 4), MaxAttempts: 1, GlobalMaxAttempts: 1, MaxLiveApps: 5000, MaxEndedApps: 10,
 	MasterExpiry: time.Hour, NodeQuiet: time.Hour, NodeExpiry: time.Hour, LaunchExpiry: time.Hour,

@@ -68,6 +68,10 @@ func (l *lane) waitOf(b *bid, w model.Wait) model.Wait {
 	w.Label = l.pool.label
 	limit := l.limitOn(b)
 	_, racks := l.waits(b.ask)
+	full := b.shape.blocked[anyNode] || l.pool.find(b.shape, anyNode, false, nil) == nil
+	if full && limit.cause == model.WaitMasterLimit {
+		limit.cause = model.WaitTurn // that limit shrinks as the cluster fills, and raising it would start nothing
+	}
 	preemption := slices.IndexFunc(b.ask.claims, func(c *claim) bool { return c.preempting })
 	switch {
 	case len(l.pool.nodes) == 0 && limit.cause != model.WaitNoShare:
@@ -77,7 +81,7 @@ func (l *lane) waitOf(b *bid, w model.Wait) model.Wait {
 		w.Cause, w.Node, w.Until = model.WaitPreemption, c.node.ID, c.since.Add(l.s.config.Preemption.Notice)
 	case limit.cause != model.WaitTurn:
 		limit.describe(&w, b)
-	case b.shape.blocked[anyNode] || l.pool.find(b.shape, anyNode, false, nil) == nil:
+	case full:
 		if w.Cause = model.WaitNoRoom; len(b.ask.claims) > 0 {
 			w.Node = b.ask.claims[0].node.ID
 		}
