@@ -12,9 +12,9 @@ var layers = map[string]int{
 	"res": 0, "model": 0, "version": 0,
 	"core": 1, "sched": 1, "queues": 1, "session": 1, "view": 1,
 	"hadoop": 2, "config": 2, "store": 2, "dfs": 2,
-	"engine": 3, "node": 3,
+	"engine": 3, "node": 3, "check": 3,
 	"yarn": 4, "web": 4,
-	"cli": 5, "daemon": 5, "bench": 5, "client": 5,
+	"cli": 5, "daemon": 5, "bench": 5, "sim": 5, "client": 5,
 }
 
 // sideways is who may import whom within a layer, besides a package's own parent and subfolders.
@@ -27,7 +27,7 @@ var sideways = map[string][]string{
 	"dfs":    {"hadoop/conf", "hadoop/token"},
 	"yarn":   {"yarn/convert", "yarn/client"},
 	"web/ui": {"web/api"},
-	"cli":    {"daemon", "bench", "client"},
+	"cli":    {"daemon", "bench", "sim", "client"},
 }
 
 // pure is all of the standard library that layers 0 and 1 may use: nothing that does I/O or shares memory.

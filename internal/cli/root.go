@@ -54,7 +54,7 @@ To try it, run "bobbin up" and paste the line that it prints into another termin
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	})
 	root.AddCommand(newUpCommand(), newResourceManagerCommand(), newNodeManagerCommand(),
-		newRunCommand(), newWhyCommand(), newBenchCommand(), newVersionCommand())
+		newRunCommand(), newWhyCommand(), newCheckCommand(), newBenchCommand(), newSimCommand(), newVersionCommand())
 	return root
 }
 
