@@ -2,7 +2,7 @@ package config
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -14,50 +14,77 @@ const (
 	capacityPrefix = "yarn.scheduler.capacity."
 	masterShareKey = capacityPrefix + "maximum-am-resource-percent"
 	maxAppsKey     = capacityPrefix + "maximum-applications"
+	legacyModeKey  = capacityPrefix + "legacy-queue-mode.enabled"
 
-	maxQueues          = 20000
-	maxQueueDepth      = 32 // levels beneath root
-	maxQueueNameLength = 255
+	maxQueues          = model.MaxQueues
+	maxQueueDepth      = model.MaxQueueDepth
+	maxQueueNameLength = model.MaxQueueName
 )
 
 // queueReader compiles the Capacity Scheduler's keys into a tree of queues.
 type queueReader struct {
-	c        *conf.Config
-	paths    map[string]bool // of the queues read so far
-	warnings []string
+	c       *conf.Config
+	cluster *model.Config
+	keys    []string // all of the scheduler's, sorted
 
-	clusterApps int
-	queueApps   int // for each leaf, in place of its share of clusterApps, if positive
-	masterShare float64
-	exactTotals bool // percentages must total 100, rather than at most 100
+	paths     map[string]bool // of the queues read so far
+	labels    map[string]bool // that the file names
+	templates int             // how many have been read
+	warnings  []string
+	warned    map[string]bool // a template's key is read once for each queue that it serves
+
+	legacy   bool // siblings have one kind of capacity, and percentages total 100
+	defaults leafDefaults
 }
 
-// queue is a place in the tree, and what follows from the queues above it.
+// queue is a declared queue or a template, while it is being read.
 type queue struct {
-	path               string
-	depth              int
-	guarantee, maximum float64 // fractions of the whole cluster
-	stopped            bool
+	*model.QueueConfig
+	parent *queue
+	path   string // a template's has * for the name
+	depth  int
+	// sources are the prefixes of its keys. The first that has a setting gives it.
+	sources []string
+	// flexible marks a template of auto-queue-creation-v2, which has defaults of its own.
+	flexible bool
+	// fractions is the most of each partition that it can be guaranteed, whatever the cluster's size.
+	fractions map[string]float64
+	stopped   bool // it, or one above it
+	faulty    bool // one of its capacities cannot be read
 }
 
-func (q queue) key(setting string) string { return capacityPrefix + q.path + "." + setting }
+func (q *queue) child(name string, config *model.QueueConfig) *queue {
+	path := q.path + "." + name
+	return &queue{QueueConfig: config, parent: q, path: path, depth: q.depth + 1, sources: []string{queueKey(path, "")}}
+}
 
-// readCapacity fills in the queues and their limits, and returns warnings.
+func queueKey(path, setting string) string { return capacityPrefix + path + "." + setting }
+
+// readCapacity fills in the queues, their limits and the mappings, and returns warnings. It
+// relies on the cluster's resources, allocation sizes, highest priority and Access.
 func readCapacity(c *conf.Config, cluster *model.Config) []string {
 	r := queueReader{
-		c:           c,
-		paths:       map[string]bool{},
-		clusterApps: atLeast(c, maxAppsKey, 10000, 0),
-		queueApps:   c.Int(capacityPrefix+"global-queue-max-application", -1),
-		exactTotals: c.Bool(capacityPrefix+"legacy-queue-mode.enabled", true),
+		c: c, cluster: cluster, keys: c.Keys(capacityPrefix),
+		paths: map[string]bool{rootQueue: true}, labels: map[string]bool{}, warned: map[string]bool{},
+		legacy: c.Bool(legacyModeKey, true),
 	}
-	r.masterShare = r.readMasterShare(masterShareKey, 0.1)
-	cluster.CountCPU = countsCPU(c)
-	cluster.MaxLiveApps = r.clusterApps
-	cluster.Root = model.QueueConfig{Name: "root", Guarantee: 1, Maximum: 1}
-	r.read(queue{path: "root", guarantee: 1, maximum: 1}, &cluster.Root)
+	cluster.Dialect, cluster.CountCPU = model.CapacityFile, countsCPU(c)
+	cluster.MaxLiveApps = atLeast(c, maxAppsKey, 10000, 0)
+	cluster.UserMaxRunning = r.readUserMaxRunning()
+	r.defaults = r.readDefaults()
+
+	cluster.Root = model.QueueConfig{Name: rootQueue}
+	root := &queue{QueueConfig: &cluster.Root, path: rootQueue, sources: []string{queueKey(rootQueue, "")}}
+	r.readRootShares(root)
+	r.readDeclared(root)
+	r.readPlacement()
+	if c.Err() == nil {
+		r.warnOfTraps()
+	}
 	return append(r.warnings, r.unhonoured()...)
 }
+
+const rootQueue = "root"
 
 func countsCPU(c *conf.Config) bool {
 	const key, home = capacityPrefix + "resource-calculator", "org.apache.hadoop.yarn.util.resource."
@@ -66,49 +93,91 @@ func countsCPU(c *conf.Config) bool {
 	case home + "DominantResourceCalculator":
 		return true
 	default:
-		c.Problem(key, "%q is not known; write %sDominantResourceCalculator to count CPU as well as memory, or remove the key", class, home)
+		c.Problem(key, "%.100q is not known; write %sDominantResourceCalculator to count CPU as well as memory, or remove the key", class, home)
 	}
 	return false
 }
 
 func (r *queueReader) warn(key, format string, args ...any) {
-	r.warnings = append(r.warnings, located(key, r.c.Where(key))+": "+fmt.Sprintf(format, args...))
+	if line := located(key, r.c.Where(key)) + ": " + fmt.Sprintf(format, args...); !r.warned[line] {
+		r.warned[line] = true
+		r.warnings = append(r.warnings, line)
+	}
 }
 
-// read completes out, whose name and shares its parent has set.
-func (r *queueReader) read(q queue, out *model.QueueConfig) {
-	r.paths[q.path] = true
-	out.Stopped = r.readStopped(q)
-	q.stopped = q.stopped || out.Stopped
-	names := r.childNames(q)
-	if len(names) == 0 {
-		r.readLeaf(q, out)
+// key returns the key that gives q a setting, or else the one that would. Those that it
+// outranks count as read, since they serve other queues.
+func (r *queueReader) key(q *queue, setting string) string {
+	key := q.sources[len(q.sources)-1] + setting
+	for _, source := range slices.Backward(q.sources) {
+		if r.c.Has(source + setting) {
+			key = source + setting
+			r.c.String(key, "")
+		}
+	}
+	return key
+}
+
+// under returns what follows prefix in each key that begins with it.
+func (r *queueReader) under(prefix string) (rests []string) {
+	first, _ := slices.BinarySearch(r.keys, prefix)
+	for _, key := range r.keys[first:] {
+		rest, ok := strings.CutPrefix(key, prefix)
+		if !ok {
+			break
+		}
+		rests = append(rests, rest)
+	}
+	return rests
+}
+
+// between returns, sorted, each NAME for which there is a key SOURCE+before+NAME+after.
+func (r *queueReader) between(sources []string, before string, afters ...string) (names []string) {
+	for _, source := range sources {
+		for _, rest := range r.under(source + before) {
+			for _, after := range afters {
+				if name, ok := strings.CutSuffix(rest, after); ok && name != "" {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// readDeclared completes q, whose name and shares are set, and all that is beneath it.
+func (r *queueReader) readDeclared(q *queue) {
+	kind := r.creationKind(q)
+	names := r.childNames(q, kind)
+	q.Parent = len(names) > 0 || kind != createsNone || q.parent == nil
+	r.readSettings(q)
+	if !q.Parent {
 		return
 	}
-	children := make([]queue, len(names))
+	children := make([]*queue, len(names))
+	q.Children = slices.Grow(q.Children, len(names))[:len(names)]
 	for i, name := range names {
-		children[i] = queue{path: q.path + "." + name, depth: q.depth + 1, stopped: q.stopped}
+		q.Children[i].Name = name
+		children[i] = q.child(name, &q.Children[i])
+		r.readShares(children[i])
 	}
-	out.Children = make([]model.QueueConfig, len(names))
-	for i, guarantee := range r.guarantees(q, children) {
-		child, maximum := children[i], r.readMaximum(children[i])
-		child.guarantee, child.maximum = q.guarantee*guarantee, q.maximum*maximum
-		if child.guarantee > child.maximum+totalTolerance/100 && maximum < 1 {
-			r.warn(child.key("maximum-capacity"), "it holds the queue to %.4g%% of the cluster, below its guarantee of %.4g%%", 100*child.maximum, 100*child.guarantee)
-		}
-		out.Children[i] = model.QueueConfig{Name: names[i], Guarantee: guarantee, Maximum: maximum}
-		r.read(child, &out.Children[i])
+	claims := r.checkShares(q, children)
+	for _, child := range children {
+		child.fractions = claims.fractions(child, false)
+		r.readDeclared(child)
 	}
+	q.Create = r.readCreation(q, kind, claims)
 }
 
 // childNames returns none if the list is at fault.
-func (r *queueReader) childNames(q queue) []string {
-	key := q.key("queues")
+func (r *queueReader) childNames(q *queue, kind creationKind) []string {
+	key := queueKey(q.path, "queues")
 	names := r.c.Strings(key)
-	switch {
-	case len(names) == 0 && q.depth == 0:
-		return []string{"default"}
-	case len(names) > 0 && q.depth == maxQueueDepth:
+	if len(names) == 0 && q.parent == nil && kind == createsNone {
+		names = []string{"default"}
+	}
+	if len(names) > 0 && q.depth == maxQueueDepth {
 		r.c.Problem(key, "queues may be nested %d deep at most; flatten the tree", maxQueueDepth)
 		return nil
 	}
@@ -131,74 +200,5 @@ func (r *queueReader) childNames(q queue) []string {
 
 // notInName includes the full-width comma, which a CJK keyboard puts where a comma was meant.
 func notInName(r rune) bool {
-	return r == '.' || r == '，' || unicode.IsSpace(r) || !unicode.IsPrint(r)
-}
-
-func (r *queueReader) readStopped(q queue) bool {
-	key := q.key("state")
-	switch state := r.c.String(key, ""); strings.ToUpper(state) {
-	case "STOPPED":
-		return true
-	case "RUNNING":
-		if q.stopped {
-			r.warn(key, "the queue takes no applications, because one above it is STOPPED")
-		}
-	case "":
-	default:
-		r.c.Problem(key, "%q is not a state; write RUNNING or STOPPED", state)
-	}
-	return false
-}
-
-func (r *queueReader) readLeaf(q queue, out *model.QueueConfig) {
-	out.Order = r.readOrder(q)
-	out.MaxApps = r.readMaxApps(q)
-	own := q.key("maximum-am-resource-percent")
-	out.MasterShare, out.MasterShareKey = r.readMasterShare(own, r.masterShare), masterShareKey
-	if r.c.Has(own) {
-		out.MasterShareKey = own
-	}
-}
-
-func (r *queueReader) readOrder(q queue) model.Order {
-	key := q.key("ordering-policy")
-	switch policy := r.c.String(key, ""); policy {
-	case "fair":
-		return model.Fair
-	case "", "fifo":
-	case "fifo-with-partitions", "fifo-for-pending-apps":
-		r.warn(key, "%s is not honoured; the queue uses fifo", policy)
-	default:
-		r.c.Problem(key, "%q is not an ordering policy; write fifo or fair", policy)
-	}
-	return model.FIFO
-}
-
-func (r *queueReader) readMaxApps(q queue) int {
-	key := q.key("maximum-applications")
-	if own := r.c.Int(key, -1); own >= 0 {
-		return own
-	}
-	if r.queueApps > 0 {
-		return min(r.queueApps, r.clusterApps)
-	}
-	// The nudge keeps a product such as 10000 × 0.57 from falling just short of its whole number.
-	share := int(math.Floor(float64(r.clusterApps)*q.guarantee + 1e-6))
-	if share == 0 && !q.stopped {
-		r.warn(key, "the queue takes no applications, because its share of the cluster's %d is 0; set this key, or raise its capacity", r.clusterApps)
-	}
-	return share
-}
-
-func (r *queueReader) readMasterShare(key string, def float64) float64 {
-	share := r.c.Float(key, def)
-	switch {
-	case share < 0:
-		r.c.Problem(key, "%v is negative; write a fraction from 0 to 1", share)
-		return def
-	case share > 1:
-		r.warn(key, "%v lets application masters fill the queue; despite its name the key is a fraction, so 10%% is 0.1", share)
-		return 1
-	}
-	return share
+	return r == '.' || r == '，' || r == unicode.ReplacementChar || unicode.IsSpace(r) || !unicode.IsPrint(r)
 }

@@ -8,42 +8,40 @@ import (
 
 // queueSettings are those that queueReader honours, in a leaf or a parent.
 var queueSettings = []string{
-	"queues", "capacity", "maximum-capacity", "state", "ordering-policy",
-	"maximum-applications", "maximum-am-resource-percent", "allow-zero-capacity-sum",
+	"queues", "capacity", "maximum-capacity", "state", "ordering-policy", "priority", "allow-zero-capacity-sum",
+	"maximum-applications", "max-parallel-apps", "maximum-am-resource-percent", "minimum-user-limit-percent", "user-limit-factor",
+	"maximum-allocation", "maximum-allocation-mb", "maximum-allocation-vcores", labelsSetting, "default-node-label-expression",
+	"default-application-priority", "default-application-lifetime", "maximum-application-lifetime",
+	"acl_submit_applications", "acl_administer_queue", "acl_application_max_priority",
+	"disable_preemption", "intra-queue-preemption.disable_preemption",
+	legacyCreation + "enabled", legacyCreation + "max-queues", legacyCreation + "fail-on-exceeding-parent-capacity",
+	flexibleCreation + "enabled", flexibleCreation + "max-queues", flexibleCreation + "maximum-queue-depth",
+}
+
+// leafSettings are those of them that no queue inherits.
+var leafSettings = []string{
+	"maximum-applications", "maximum-am-resource-percent", "minimum-user-limit-percent", "user-limit-factor",
+	"default-application-priority", "acl_application_max_priority",
 }
 
 // harmless holds, for settings that are not honoured, the values that ask for what bobbin does anyway.
 var harmless = map[string][]string{
-	"accessible-node-labels":        {"*", ""},
-	"acl_administer_jobs":           {"*"},
-	"acl_administer_queue":          {"*"},
-	"acl_application_max_priority":  {"*"},
-	"acl_submit_applications":       {"*"},
-	"acl_submit_jobs":               {"*"},
-	"default-application-lifetime":  {"-1", "0"},
-	"default-application-priority":  {"0"},
-	"default-node-label-expression": {""},
-	"disable_preemption":            {"true"},
-	"maximum-application-lifetime":  {"-1", "0"},
-	"minimum-user-limit-percent":    {"100"},
-	"priority":                      {"0"},
-	"user-limit-factor":             {"-1"},
+	"acl_administer_jobs": {"*"},
+	"acl_submit_jobs":     {"*"},
+	"reservable":          {"false"},
 
-	"intra-queue-preemption.disable_preemption":     {"true"},
 	"ordering-policy.fair.enable-size-based-weight": {"false"},
+	flexibleCreation + "queue-auto-removal.enable":  {"true"},
 
-	// These two are unread only in root.
-	"capacity":         {"100"},
-	"maximum-capacity": {"100", "-1"},
-	// This one is unread only in parents.
-	"ordering-policy": {"utilization"},
+	// These are unread only in parents, where they have no effect in YARN either.
+	"acl_application_max_priority": {"*"},
+	"default-application-priority": {"0"},
+	"minimum-user-limit-percent":   {"100"},
+	"user-limit-factor":            {"1"},
 
 	"application.fail-fast":                           {"false"},
-	"node-locality-delay":                             {"-1", "0"},
 	"per-node-heartbeat.multiple-assignments-enabled": {"true"},
 	"queue-mappings":                                  {""},
-	"queue-mappings-override.enable":                  {"false"},
-	"rack-locality-additional-delay":                  {"-1"},
 	"workflow-priority-mappings":                      {""},
 	"workflow-priority-mappings-override.enable":      {"false"},
 }
@@ -57,7 +55,7 @@ func (r *queueReader) unhonoured() []string {
 	for _, key := range r.c.Unread(capacityPrefix) {
 		path, setting := r.split(strings.TrimPrefix(key, capacityPrefix))
 		switch meant := r.meant(path, setting, honoured); {
-		case slices.Contains(harmless[setting], strings.TrimSuffix(strings.ToLower(r.c.String(key, "")), ".0")):
+		case meant == "" && slices.Contains(harmless[setting], strings.TrimSuffix(strings.ToLower(r.c.String(key, "")), ".0")):
 		case meant != "":
 			warnings = append(warnings, misspelt(r.c, key, meant))
 		case path == "":
@@ -70,14 +68,17 @@ func (r *queueReader) unhonoured() []string {
 		}
 	}
 	for _, path := range strays.names {
-		key := queue{path: path}.key(strays.members[path][0])
+		key := queueKey(path, strays.members[path][0])
 		warnings = append(warnings, fmt.Sprintf("%s: the settings of %s have no effect, because its parent's queues do not list it: %s",
 			r.c.Where(key), path, abridge(strays.members[path])))
 	}
 	for _, setting := range repeats.names {
 		paths := repeats.members[setting]
-		warnings = append(warnings, fmt.Sprintf("%s: %s is not honoured, in %s",
-			r.c.Where(queue{path: paths[0]}.key(setting)), setting, abridge(paths)))
+		line := fmt.Sprintf("%s: %s is not honoured, in %s", r.c.Where(queueKey(paths[0], setting)), setting, abridge(paths))
+		if slices.Contains(leafSettings, setting) {
+			line += "; as in YARN, it has an effect only on a leaf"
+		}
+		warnings = append(warnings, line)
 	}
 	return append(warnings, globals.notHonoured()...)
 }
@@ -100,13 +101,17 @@ func (r *queueReader) split(key string) (path, setting string) {
 // meant returns the honoured key that a setting was probably meant to be, or "".
 func (r *queueReader) meant(path, setting string, honoured []string) string {
 	if path != "" {
-		if meant := nearMiss(setting, queueSettings); meant != "" && meant != setting {
-			return queue{path: path}.key(meant)
+		// The setting of a label or of a template is misspelt in its last part.
+		last := strings.LastIndexByte(setting, '.') + 1
+		for _, start := range []int{0, last} {
+			if meant := nearMiss(setting[start:], queueSettings); meant != "" && meant != setting[start:] && !namesAnotherQueue(setting) {
+				return queueKey(path, setting[:start]+meant)
+			}
 		}
 		return ""
 	}
 	if path, rest := r.split("root." + setting); slices.Contains(queueSettings, rest) {
-		return queue{path: path}.key(rest)
+		return queueKey(path, rest)
 	}
 	return nearMiss(capacityPrefix+setting, honoured)
 }

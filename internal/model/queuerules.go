@@ -97,7 +97,8 @@ type ACL struct {
 
 // Access is who may do what in the whole cluster. Package queues interprets it.
 type Access struct {
-	// Enforce is yarn.acl.enable. Without it, the ACLs of queues and applications admit everyone.
+	// Enforce is yarn.acl.enable. Without it, the ACLs of queues and applications admit everyone,
+	// except that a Fair Scheduler's queues always check who submits, as in YARN.
 	Enforce bool
 	// Admins is yarn.admin.acl, whose default is Everyone. As in YARN, it guards administration even without Enforce.
 	Admins ACL

@@ -23,19 +23,19 @@ func (c *Config) Resolved(key, def string) string {
 	return value
 }
 
-// Verbatim is String without the trimming, for an ACL, in which a leading space has a meaning.
-func (c *Config) Verbatim(key, def string) string {
-	value, _ := c.untrimmed(key, def)
+// Untrimmed is String for a value whose outer spaces mean something, as an ACL's do.
+func (c *Config) Untrimmed(key, def string) string {
+	value, _ := c.expanded(key, def)
 	return value
 }
 
-// read reports whether key has a value that could be expanded.
 func (c *Config) read(key, def string) (string, bool) {
-	value, ok := c.untrimmed(key, def)
+	value, ok := c.expanded(key, def)
 	return trim(value), ok
 }
 
-func (c *Config) untrimmed(key, def string) (string, bool) {
+// expanded reports whether key has a value that could be expanded.
+func (c *Config) expanded(key, def string) (string, bool) {
 	c.mu.Lock()
 	c.asked[canonical(key)] = true
 	e := c.entries[canonical(key)]
