@@ -48,6 +48,11 @@ const forever = time.Duration(math.MaxInt64 / 4)
 // the caller asks Dialable of the ones that it will connect to.
 func (s *Site) Manager() (Manager, error) {
 	c := conf.Merge(s.Conf)
+	m := readManager(c)
+	return m, c.Err()
+}
+
+func readManager(c *conf.Config) Manager {
 	refuseUnsupported(c)
 	const waitKey = rmPrefix + "connect.max-wait.ms"
 	m := Manager{
@@ -65,5 +70,5 @@ func (s *Site) Manager() (Manager, error) {
 	case m.ConnectWait < 0:
 		c.Problem(waitKey, "%v is negative; write 0 or more, or -1 to wait for ever", m.ConnectWait)
 	}
-	return m, c.Err()
+	return m
 }

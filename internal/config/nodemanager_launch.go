@@ -26,10 +26,10 @@ type Launch struct {
 	DiagnosticsBytes    int
 }
 
-func (s *Site) launch(c *conf.Config) Launch {
+func launch(c *conf.Config, getenv func(string) string) Launch {
 	l := Launch{
 		Inherited:        map[string]string{},
-		Forced:           s.adminEnv(c),
+		Forced:           adminEnv(c, getenv),
 		Home:             c.String(nmPrefix+"user-home-dir", "/home/"),
 		LogScript:        c.Bool(nmPrefix+"log-container-debug-info.enabled", true),
 		KillGrace:        time.Duration(atLeast(c, nmPrefix+"sleep-delay-before-sigkill.ms", 250, 0)) * time.Millisecond,
@@ -42,7 +42,7 @@ func (s *Site) launch(c *conf.Config) Launch {
 		"CLASSPATH_PREPEND_DISTCACHE", "HADOOP_YARN_HOME", "HADOOP_HOME", "PATH", "LANG", "TZ") {
 		if !variableName.MatchString(name) {
 			c.Problem(key, "%.100q is not the name of a variable; list names, with commas between", name)
-		} else if value := s.getenv(name); value != "" {
+		} else if value := getenv(name); value != "" {
 			l.Inherited[name] = value
 		}
 	}
@@ -91,14 +91,14 @@ var (
 
 // adminEnv reads a list of NAME=VALUE, in which a comma that no NAME= follows is part of the value,
 // and then the keys that each set one variable.
-func (s *Site) adminEnv(c *conf.Config) map[string]string {
+func adminEnv(c *conf.Config, getenv func(string) string) map[string]string {
 	const key = nmPrefix + "admin-env"
 	env := map[string]string{}
 	text := c.String(key, "MALLOC_ARENA_MAX=$MALLOC_ARENA_MAX")
 	for _, at := range slices.Backward(assignment.FindAllStringSubmatchIndex(text, -1)) {
 		name := text[at[2]:at[3]]
 		if _, later := env[name]; !later {
-			env[name] = os.Expand(strings.Trim(text[at[1]:], " \t\n\",'"), s.getenv)
+			env[name] = os.Expand(strings.Trim(text[at[1]:], " \t\n\",'"), getenv)
 		}
 		text = text[:at[0]]
 	}
@@ -110,7 +110,7 @@ func (s *Site) adminEnv(c *conf.Config) map[string]string {
 		if !variableName.MatchString(name) {
 			c.Problem(own, "%.100q is not the name of a variable; use letters, digits and underscores", name)
 		}
-		env[name] = os.Expand(c.String(own, ""), s.getenv)
+		env[name] = os.Expand(c.String(own, ""), getenv)
 	}
 	return env
 }

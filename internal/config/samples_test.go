@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"bobbin/internal/model"
+	"bobbin/internal/queues"
+	"bobbin/internal/res"
 	"bobbin/internal/testenv"
 )
 
@@ -48,72 +50,107 @@ func eachSample(t *testing.T, folder, as string, refused map[string]string, chec
 				return
 			}
 			says(t, err, want)
-			for line := range strings.Lines(err.Error()) {
-				if !locatedError.MatchString(line) {
-					t.Errorf("no place or no remedy: %s", line)
-				}
-			}
+			allLocated(t, err)
 		})
 	}
 }
 
+func allLocated(t *testing.T, err error) {
+	t.Helper()
+	for line := range strings.Lines(err.Error()) {
+		if !locatedError.MatchString(line) {
+			t.Errorf("no place or no remedy: %s", line)
+		}
+	}
+}
+
 func TestSampleSites(t *testing.T) {
-	const ha, fair = "RM.ha.enabled", "FairScheduler"
+	const ha = "RM.ha.enabled"
 	refused := map[string]string{
-		"01": ha, "04": ha, "14": ha, "18": ha, "19": ha, "05": fair, "06": fair, "08": fair, "15": fair, "16": fair, "20": fair,
-		"13": "has no value", "21": "yarn-site.xml:566: the file ends",
+		"01": ha, "04": ha, "14": ha, "18": ha, "19": ha, "13": "has no value", "16": "fair-scheduler.xml does not exist",
+		"21": "yarn-site.xml:566: the file ends",
 	}
 	eachSample(t, "yarn-site", "yarn-site.xml", refused, func(t *testing.T, _ string, rm ResourceManager) {
-		checkQueue(t, rm.Cluster.Root)
 		if rm.Client.Advertise.wildcard() {
 			t.Errorf("advertises %s", rm.Client.Advertise)
 		}
 	})
 }
 
-func TestSampleQueuesGetStocksShares(t *testing.T) {
-	refused := map[string]string{"04": "an amount of each resource", "28": "capacity-scheduler.xml:77: the file ends"}
-	eachSample(t, "capacity", "capacity-scheduler.xml", refused, func(t *testing.T, file string, rm ResourceManager) {
-		ours := map[string]sampleShares{}
-		flatten(ours, "root", rm.Cluster.Root, sampleShares{guarantee: sampleClusterMB, maximum: sampleClusterMB})
-		for line := range strings.Lines(readSample(t, "stock-shares.tsv")) {
-			// Stock's reservation system adds a queue NAME-default that no file names.
-			if row := strings.Split(strings.TrimSuffix(line, "\n"), "\t"); row[0] == file && !strings.HasSuffix(row[1], "-default") {
-				compareShares(t, row, ours[row[1]])
+// lenient holds the files that Hadoop 3.5 refuses and older releases run, with the warning that each gets instead.
+var lenient = map[string]string{"03": "leaves nothing for this one", "05": "root.sample_queue, which is a parent", "10": "fifo as the default"}
+
+func TestFairSamplesGetStocksVerdictsAndShares(t *testing.T) {
+	for _, verdict := range sampleRows(t, "stock-verdicts.tsv", "fair/") {
+		name := filepath.Base(verdict[0])
+		t.Run(name, func(t *testing.T) {
+			site, err := LoadSite(folderWith(t, defaultFairFile, readSample(t, verdict[0])))
+			if err != nil {
+				t.Fatal(err)
 			}
-		}
-	})
-}
-
-const sampleClusterMB = 100 * 102400
-
-type sampleShares struct{ guarantee, maximum, apps, masters float64 }
-
-func flatten(into map[string]sampleShares, path string, q model.QueueConfig, parent sampleShares) {
-	s := sampleShares{guarantee: parent.guarantee * q.Guarantee, maximum: parent.maximum * q.Maximum, apps: float64(q.MaxApps)}
-	s.masters = s.maximum * q.MasterShare
-	into[path] = s
-	for _, child := range q.Children {
-		flatten(into, path+"."+child.Name, child, s)
+			cluster, warnings, err := site.Policy()
+			switch warning := lenient[name[:2]]; {
+			case (err == nil) != (verdict[1] == "loads" || warning != ""):
+				t.Fatalf("stock: %q; got %v", verdict[1:], err)
+			case err != nil:
+				allLocated(t, err)
+			case warning != "":
+				says(t, warnings, warning)
+			default:
+				compareFairShares(t, &cluster, sampleRows(t, "stock-shares.tsv", verdict[0]))
+			}
+		})
 	}
 }
 
-func compareShares(t *testing.T, row []string, ours sampleShares) {
+func sampleRows(t *testing.T, table, prefix string) (rows [][]string) {
 	t.Helper()
-	for _, column := range []struct {
-		name       string
-		index      int
-		got, slack float64
-	}{
-		// Stock works in float32, and rounds the masters' limit up to a whole allocation.
-		{"guarantee", 2, ours.guarantee, 2}, {"maximum", 4, ours.maximum, 2}, {"applications", 6, ours.apps, 1}, {"masters", 7, ours.masters, 1024},
-	} {
-		// Stock lets this queue have the applications of its share of a node label.
-		if row[1] == "root.gpus" && column.name == "applications" {
-			continue
+	for line := range strings.Lines(readSample(t, table)) {
+		if strings.HasPrefix(line, prefix) {
+			rows = append(rows, strings.Split(strings.TrimSuffix(line, "\n"), "\t"))
 		}
-		if want, err := strconv.ParseFloat(row[column.index], 64); err == nil && math.Abs(column.got-want) > column.slack {
-			t.Errorf("%s: %s is %v, and stock's is %v", row[1], column.name, column.got, want)
+	}
+	if len(rows) == 0 {
+		t.Fatalf("%s has nothing on %s", table, prefix)
+	}
+	return rows
+}
+
+func compareFairShares(t *testing.T, cluster *model.Config, rows [][]string) {
+	t.Helper()
+	total, tree := res.Of(100*102400, 100*32), queues.NewTree(cluster)
+	ours := map[string]queues.Allowance{}
+	tree.Resolve("", total, func(q *queues.Queue, a queues.Allowance) { ours[q.Path] = a })
+	if len(ours) != len(rows) {
+		t.Errorf("%d queues, and stock has %d", len(ours), len(rows))
+	}
+	for _, row := range rows {
+		q, a := tree.Find(row[1]), ours[row[1]]
+		if q == nil {
+			t.Fatalf("%s is missing", row[1])
 		}
+		compare := func(column int, what string, got float64) {
+			if want, err := strconv.ParseFloat(row[column], 64); err == nil && math.Abs(got-want) > 2 { // stock rounds at each level
+				t.Errorf("%s: %s is %v, and stock's is %v", q.Path, what, got, want)
+			}
+		}
+		compare(2, "the fair share", float64(a.Guaranteed[res.Memory]))
+		if q.Parent != nil && !q.Parent.Config.ByMemory {
+			compare(3, "the fair share of CPU", float64(a.Guaranteed.VCores()))
+		}
+		compare(4, "the maximum", float64(a.Maximum[res.Memory]))
+		compare(5, "the maximum of CPU", float64(a.Maximum.VCores()))
+		if row[4] == "" && a.Capped {
+			t.Errorf("%s has a maximum, and stock's has none", q.Path)
+		}
+		if limit := q.Config.MaxRunning; limit.Set != (row[6] != "") || (limit.Set && strconv.Itoa(limit.Most) != row[6]) {
+			t.Errorf("%s runs %+v, and stock's %q", q.Path, limit, row[6])
+		}
+		// Stock takes an idle queue's share for AMs of its own maximum, whatever its parent's is.
+		room := a.Maximum[res.Memory]
+		if !a.Capped {
+			room = total[res.Memory]
+		}
+		compare(7, "the masters' limit", q.Config.MasterShare*float64(room))
 	}
 }

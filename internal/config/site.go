@@ -2,25 +2,39 @@
 // daemons run on, with YARN's keys and defaults. A setting is honoured, refused, or named in a
 // warning; each error gives file, line, key and remedy.
 //
-// A Site holds the files as they were when it was loaded. Its methods may be called concurrently.
+// A Site holds the files of properties as they were when it was loaded; those that the properties
+// name, and bobbin.yaml, are read when the ResourceManager's settings are asked for. Its methods may
+// be called concurrently, as may those of Topology and Groups, which each keep a cache.
 package config
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"bobbin/internal/hadoop/conf"
 	"bobbin/internal/hadoop/sasl"
 )
 
+const (
+	capacityFile = "capacity-scheduler.xml"
+	// maxReported keeps a generated file with one mistake on every line from filling the terminal.
+	maxReported = 50
+)
+
+var siteFiles = []string{"core-site.xml", "hdfs-site.xml", "yarn-site.xml", "resource-types.xml", "node-resources.xml"}
+
 // Site is a configuration folder. One made in memory needs only Conf.
 type Site struct {
 	Dir      string
-	Conf     *conf.Config // core-site.xml, hdfs-site.xml, yarn-site.xml and resource-types.xml
+	Conf     *conf.Config // core-site.xml, hdfs-site.xml, yarn-site.xml, resource-types.xml and node-resources.xml
 	Capacity *conf.Config // capacity-scheduler.xml, or nil
 
 	// capacityErr is kept for the ResourceManager: a broken queue file must not stop nodes and clients.
@@ -40,13 +54,44 @@ func LoadSite(dir string) (*Site, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is not a folder; %s", dir, remedy)
 	}
-	c, err := conf.Load(dir, "core-site.xml", "hdfs-site.xml", "yarn-site.xml", "resource-types.xml")
+	c, err := conf.Load(dir, siteFiles...)
 	if err != nil {
 		return nil, err
 	}
 	site := &Site{Dir: dir, Conf: c}
-	site.Capacity, site.capacityErr = conf.Load(dir, "capacity-scheduler.xml")
+	site.Capacity, site.capacityErr = conf.Load(dir, capacityFile)
 	return site, nil
+}
+
+// file returns the local file that key names. A relative name is in the folder. So is a file that is not where
+// the key says, if the folder has one of that name: a copy of a site's folder is then read as the original is.
+func (s *Site) file(c *conf.Config, key, def string) (path string, found bool) {
+	path = cmp.Or(c.Resolved(key, def), def)
+	if u, err := url.Parse(path); err == nil && u.Scheme != "" {
+		if u.Scheme != "file" || u.Host != "" {
+			c.Problem(key, "%.200q is not on this machine; copy the file into the configuration folder, and write its name", path)
+			return path, false
+		}
+		path = u.Path + u.Opaque
+	}
+	if path == "" {
+		return "", false
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.Dir, path)
+	}
+	if copied := filepath.Join(s.Dir, filepath.Base(path)); !exists(path) && s.Dir != "" && exists(copied) {
+		c.Warn(key, "%s does not exist, so %s is used", path, copied)
+		path = copied
+	}
+	return path, exists(path)
+}
+
+// exists is true of a dangling link too, and of a file that may not be looked at, so that those are
+// reported rather than taken for no file.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
 
 // RPC is what both ends of a Hadoop RPC connection must agree on.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"bobbin/internal/hadoop/conf"
 	"bobbin/internal/hadoop/sasl"
@@ -24,12 +25,24 @@ var shorthand = strings.NewReplacer("RM.", rmPrefix, "CS.", capacityPrefix)
 // siteWith loads a yarn-site.xml whose line n+1 holds the nth of the key=value settings.
 func siteWith(t *testing.T, settings ...string) *Site {
 	t.Helper()
+	return siteAmong(t, nil, settings...)
+}
+
+// siteAmong is siteWith in a folder that holds other files too. All may be run.
+func siteAmong(t *testing.T, files map[string]string, settings ...string) *Site {
+	t.Helper()
 	text := "<configuration>\n"
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(shorthand.Replace(setting), "=")
 		text += fmt.Sprintf("<property><name>%s</name><value>%s</value></property>\n", key, value)
 	}
-	site, err := LoadSite(folderWith(t, "yarn-site.xml", text+"</configuration>"))
+	dir := folderWith(t, "yarn-site.xml", text+"</configuration>")
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o700); err != nil {
+			t.Fatal(err)
+		}
+	}
+	site, err := LoadSite(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,12 +88,16 @@ func TestDefaultsAreYARNs(t *testing.T) {
 		}
 		*l = Listener{}
 	}
+	rm.Cluster.Root, rm.Cluster.Placement, rm.Groups = model.QueueConfig{}, model.Placement{}, nil // each has tests of its own
 	want := ResourceManager{
 		RPC: RPC{Protection: []sasl.QOP{sasl.Auth}, MaxFrame: 128 << 20},
 		Cluster: model.Config{
-			Root: model.QueueConfig{Name: "root", Guarantee: 1, Maximum: 1, Children: []model.QueueConfig{
-				{Name: "default", Guarantee: 1, Maximum: 1, MasterShare: 0.1, MasterShareKey: masterShareKey, MaxApps: 10000},
-			}},
+			Access:        model.Access{Admins: model.ACL{Everyone: true}, Daemon: rm.Cluster.Access.Daemon},
+			Locality:      model.Locality{HostWait: time.Second, RackWait: time.Second},
+			Packing:       model.Packing{Match: true, Wait: 5 * time.Second},
+			Strain:        model.Strain{Load: 2, Pressure: 60},
+			Preemption:    model.Preemption{Every: 3 * time.Second, Notice: 15 * time.Second, PerRound: 0.1},
+			Increment:     res.Of(1024, 1),
 			MinAllocation: res.Of(1024, 1), MaxAllocation: res.Of(8192, 4),
 			MaxAttempts: 2, GlobalMaxAttempts: 2, MaxLiveApps: 10000, MaxEndedApps: 1000,
 			MasterExpiry: 15 * time.Minute, NodeQuiet: 5 * time.Second, NodeExpiry: 10 * time.Minute, LaunchExpiry: 10 * time.Minute,
@@ -89,32 +106,41 @@ func TestDefaultsAreYARNs(t *testing.T) {
 		KeyRollEvery:      [...]time.Duration{24 * time.Hour, 24 * time.Hour, 24 * time.Hour},
 		MaxTags:           10, MaxTagLength: 100,
 	}
-	if diff := cmp.Diff(want, rm); diff != "" {
+	if diff := cmp.Diff(want, rm, cmp.AllowUnexported(Hosts{}), cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestRefusals(t *testing.T) {
 	for setting, want := range map[string]string{
-		"hadoop.security.authentication=kerberos":               "set it to simple",
-		"yarn.http.policy=HTTPS_ONLY":                           "set it to HTTP_ONLY",
-		"RM.ha.enabled=true":                                    "set it to false",
-		"RM.scheduler.class=org.example.fair.FairScheduler":     "capacity-scheduler.xml",
-		"hadoop.rpc.protection=privacy,secrecy":                 `"secrecy"`,
-		"yarn.scheduler.minimum-allocation-mb=16384":            "raise yarn.scheduler.maximum-allocation-mb",
-		"yarn.scheduler.maximum-allocation-mb=512":              "lower yarn.scheduler.minimum-allocation-mb",
-		"yarn.scheduler.maximum-allocation-mb=8g":               "not a whole number",
-		"yarn.scheduler.minimum-allocation-vcores=0":            "write 1 or more",
-		"RM.nodemanagers.heartbeat-interval-ms=0":               "too short",
-		"yarn.nm.liveness-monitor.expiry-interval-ms=500":       "nodes would report every 1s",
-		"RM.nm-tokens.master-key-rolling-interval-secs=1800":    "more than 3 times",
-		"RM.am-rm-tokens.master-key-rolling-interval-secs=2700": "more than 3 times",
-		"yarn.am.liveness-monitor.expiry-interval-ms=9h":        "raise RM.am-rm-tokens",
-		"RM.hostname=master:8032":                               "without a scheme or port",
-		"RM.hostname=${master}":                                 "${master} has no value",
-		"RM.address=master:80320":                               "HOST:PORT",
-		"RM.address=8032":                                       "HOST:PORT",
-		"RM.address=0.0.0.0:8088":                               "a port of its own",
+		"hadoop.security.authentication=kerberos":                      "set it to simple",
+		"yarn.http.policy=HTTPS_ONLY":                                  "set it to HTTP_ONLY",
+		"RM.ha.enabled=true":                                           "set it to false",
+		"RM.scheduler.class=org.example.fifo.FifoScheduler":            "fair.FairScheduler",
+		"RM.monitor.capacity.preemption.total_preemption_per_round=10": "10% is 0.1",
+		"RM.monitor.capacity.preemption.max_wait_before_kill=-1":       "negative",
+		"yarn.resource-types=a,b,c,d,e,f,g":                            "6 resource types",
+		"yarn.resource-types=gpu,gpu":                                  "twice",
+		"yarn.resource-types=a b":                                      "cannot name a resource",
+		"yarn.resource-types.memory-mb.maximum-allocation=8GB":         "not an amount",
+		"yarn.resource-types.memory-mb.maximum-allocation=512m":        "a thousandth",
+		"RM.nodes.exclude-path=hdfs://nn/excluded":                     "not on this machine",
+		"hadoop.user.group.static.mapping.overrides=a=x,b=y":           "semicolons",
+		"hadoop.rpc.protection=privacy,secrecy":                        `"secrecy"`,
+		"yarn.scheduler.minimum-allocation-mb=16384":                   "raise yarn.scheduler.maximum-allocation-mb",
+		"yarn.scheduler.maximum-allocation-mb=512":                     "lower yarn.scheduler.minimum-allocation-mb",
+		"yarn.scheduler.maximum-allocation-mb=8g":                      "not a whole number",
+		"yarn.scheduler.minimum-allocation-vcores=0":                   "write 1 or more",
+		"RM.nodemanagers.heartbeat-interval-ms=0":                      "too short",
+		"yarn.nm.liveness-monitor.expiry-interval-ms=500":              "nodes would report every 1s",
+		"RM.nm-tokens.master-key-rolling-interval-secs=1800":           "more than 3 times",
+		"RM.am-rm-tokens.master-key-rolling-interval-secs=2700":        "more than 3 times",
+		"yarn.am.liveness-monitor.expiry-interval-ms=9h":               "raise RM.am-rm-tokens",
+		"RM.hostname=master:8032":                                      "without a scheme or port",
+		"RM.hostname=${master}":                                        "${master} has no value",
+		"RM.address=master:80320":                                      "HOST:PORT",
+		"RM.address=8032":                                              "HOST:PORT",
+		"RM.address=0.0.0.0:8088":                                      "a port of its own",
 	} {
 		_, err := siteWith(t, setting).ResourceManager()
 		key, _, _ := strings.Cut(setting, "=")
@@ -137,20 +163,21 @@ func TestSettingsAreHonoured(t *testing.T) {
 }
 
 func TestWarnings(t *testing.T) {
-	rm := rmWith(t, "yarn.resourcemanger.hostname=m", "yarn.scheduler.minimum_allocation_MB=1", "yarn.acl.enable=true",
+	rm := rmWith(t, "yarn.resourcemanger.hostname=m", "yarn.scheduler.minimum_allocation_MB=1", "yarn.unheard-of=true",
 		"RM.recovery.enabled=true", "yarn.nodemanager.local-dirs=/x", "hadoop.security.authorization=true")
-	if len(rm.Warnings) != 4 {
+	if len(rm.Warnings) != 5 {
 		t.Errorf("%q", rm.Warnings)
 	}
 	says(t, rm.Warnings, "yarn-site.xml:2: yarn.resourcemanger.hostname is not honoured; did you mean RM.hostname?",
-		"did you mean yarn.scheduler.minimum-allocation-mb?", "yarn-site.xml: not honoured: yarn.acl.enable, RM.recovery.enabled",
+		"did you mean yarn.scheduler.minimum-allocation-mb?", "yarn-site.xml: not honoured: yarn.unheard-of",
+		"yarn-site.xml:5: applications do not survive a restart of the ResourceManager. Not honoured: RM.recovery.enabled",
 		"hadoop.security.authorization is not honoured")
 }
 
 func TestStockKeyIsNotTakenForAMisspelling(t *testing.T) {
 	site := siteWith(t, "yarn.nodemanager.vmem-check-enabled=true")
 	site.Conf.Bool("yarn.nodemanager.pmem-check-enabled", true)
-	says(t, site.Unhonoured("yarn.nodemanager."), "not honoured: yarn.nodemanager.vmem-check-enabled")
+	says(t, unhonoured(site.Conf, site.Conf.Unread(nmPrefix)), "not honoured: yarn.nodemanager.vmem-check-enabled")
 }
 
 func TestLoadSiteFindsItsFolder(t *testing.T) {

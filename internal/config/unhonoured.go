@@ -8,23 +8,36 @@ import (
 	"bobbin/internal/hadoop/conf"
 )
 
-// Unhonoured returns warnings that name each key with one of the prefixes that is set in Conf
-// but has not been read, and whatever else in the files has no effect. Call it after reading.
-func (s *Site) Unhonoured(prefixes ...string) []string {
-	return unhonoured(s.Conf, s.Conf.Unread(prefixes...))
+// nodeKeys begin the settings that are the nodes' to report.
+var nodeKeys = []string{nmPrefix, "yarn.log-aggregation", "yarn.log."}
+
+// othersKeys begin the settings that speak to clients, or to daemons that bobbin does not replace.
+var othersKeys = []string{
+	"yarn.app.mapreduce.", "yarn.application.classpath", "yarn.client.", "yarn.router.", rmPrefix + "connect.",
 }
 
-// unhonoured gives a line to each likely misspelling, and one to all the other keys of a file.
+func hasPrefix(key string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+}
+
+// unhonoured gives a line to each likely misspelling, one to each thing that the site loses, and one
+// to all the other keys of a file.
 func unhonoured(c *conf.Config, keys []string) []string {
 	warnings := slices.Concat(c.Warnings(), unenforced(c))
-	honoured := honouredKeys(c)
-	var rest groups
+	honoured, values := honouredKeys(c), c.Map()
+	var losses, rest groups
 	for _, key := range keys {
 		if meant := nearMiss(key, honoured); meant != "" {
 			warnings = append(warnings, misspelt(c, key, meant))
+		} else if loss := lossOf(key, values); loss != "" {
+			losses.add(loss, key)
 		} else {
 			rest.add(fileOf(c, key), key)
 		}
+	}
+	for _, loss := range losses.names {
+		keys := losses.members[loss]
+		warnings = append(warnings, fmt.Sprintf("%s: %s. Not honoured: %s", c.Where(keys[0]), loss, strings.Join(keys, ", ")))
 	}
 	return append(warnings, rest.notHonoured()...)
 }

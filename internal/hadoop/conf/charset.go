@@ -38,10 +38,10 @@ func plainText(data []byte) ([]byte, error) {
 // encodingOf returns nil for UTF-8. The first bytes outrank the declaration, which editors leave
 // as it was when they save a file another way.
 func encodingOf(data []byte) (encoding.Encoding, error) {
-	switch string(data[:min(2, len(data))]) {
-	case "\xFF\xFE", "<\x00":
+	switch head := string(data[:min(2, len(data))]); {
+	case head == "\xFF\xFE", len(head) == 2 && head[0] != 0 && head[1] == 0:
 		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), nil
-	case "\xFE\xFF", "\x00<":
+	case head == "\xFE\xFF", len(head) == 2 && head[0] == 0 && head[1] != 0:
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), nil
 	}
 	match := declaredEncoding.FindSubmatch(declaration.Find(data))

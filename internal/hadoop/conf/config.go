@@ -180,6 +180,14 @@ func (c *Config) Problem(key, format string, args ...any) {
 	}
 }
 
+// Warn records that key's value is unlikely to do what was meant.
+func (c *Config) Warn(key, format string, args ...any) {
+	text := (&problem{key: key, where: c.Where(key), text: fmt.Sprintf(format, args...)}).Error()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.warnings = append(c.warnings, text)
+}
+
 // maxProblems keeps a generated file with one mistake in every queue from filling the terminal.
 const maxProblems = 50
 
@@ -204,7 +212,7 @@ func (c *Config) Err() error {
 }
 
 // Warnings returns what the files hold that Hadoop passes over but their author cannot have
-// meant, such as a property without a name.
+// meant, such as a property without a name, and what was given to Warn.
 func (c *Config) Warnings() []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -22,7 +22,7 @@ const (
 func Load(dir string, files ...string) (*Config, error) {
 	c := New()
 	for _, name := range files {
-		l := loader{config: c, dir: dir, bytesLeft: maxFileBytes}
+		l := loader{config: c, rootName: "configuration", dir: dir, bytesLeft: maxFileBytes}
 		path := filepath.Join(dir, name)
 		if !exists(path) {
 			continue
@@ -42,7 +42,10 @@ func exists(path string) bool {
 
 // loader reads one file and those that it includes.
 type loader struct {
-	config    *Config
+	config    *Config  // takes the properties, unless
+	within    *Element // the document is read as a tree: this takes the next element
+	elements  int
+	rootName  string
 	dir       string
 	open      []string // the chain of files being read
 	includes  int
@@ -59,17 +62,22 @@ func (l *loader) load(path string) error {
 	return l.parse(path, data)
 }
 
-func (l *loader) read(path string) ([]byte, error) {
+// readFile stops one byte past the limit.
+func readFile(path string, limit int64) ([]byte, error) {
 	// Opening a pipe would block.
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file; put an XML file there", path)
+		return nil, fmt.Errorf("%s is not a regular file; put one there", path)
 	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; the user %s must be able to read it", err, account().Username)
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, l.bytesLeft+1))
+	return io.ReadAll(io.LimitReader(f, limit+1))
+}
+
+func (l *loader) read(path string) ([]byte, error) {
+	data, err := readFile(path, l.bytesLeft)
 	if err != nil {
 		return nil, err
 	}

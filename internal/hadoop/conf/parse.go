@@ -32,6 +32,9 @@ func (l *loader) parse(file string, data []byte) error {
 		return fmt.Errorf("%s:1: %w", file, err)
 	}
 	p := parser{loader: l, file: file, text: text, decoder: xml.NewDecoder(bytes.NewReader(text))}
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("<?xml ")) { // plainText drops one that is whole
+		return p.errorf(`malformed XML: the declaration is not closed; write <?xml version="1.0"?>`)
+	}
 	return p.document()
 }
 
@@ -55,7 +58,7 @@ func (p *parser) document() error {
 		case errors.Is(err, io.EOF) && rooted:
 			return nil
 		case errors.Is(err, io.EOF):
-			return p.errorf("the file has no <configuration> element; add one, or remove the file")
+			return p.errorf("the file has no <%s> element; add one, or remove the file", p.rootName)
 		case err != nil:
 			return p.malformed(err, "")
 		}
@@ -64,7 +67,7 @@ func (p *parser) document() error {
 			err = p.declareEntities(t)
 		case xml.CharData:
 			if stray := trim(string(t)); stray != "" {
-				err = p.errorf("the text %.40q is outside <configuration>; remove it", stray)
+				err = p.errorf("the text %.40q is outside <%s>; remove it", stray, p.rootName)
 			}
 		case xml.StartElement:
 			err = p.root(t, rooted)
@@ -79,14 +82,17 @@ func (p *parser) document() error {
 func (p *parser) root(start xml.StartElement, second bool) error {
 	switch name := start.Name.Local; {
 	case second:
-		return p.errorf("<%s> follows the end of the document; move it inside the first <configuration>", name)
-	case name != "configuration" && name != "property":
+		return p.errorf("<%s> follows the end of the document; move it inside the first <%s>", name, p.rootName)
+	case p.within == nil && name != "configuration" && name != "property":
 		return p.errorf("the document is a <%s>; a Hadoop configuration file holds one <configuration>", name)
 	}
 	return p.element(start)
 }
 
 func (p *parser) element(start xml.StartElement) error {
+	if p.within != nil {
+		return p.branch(start)
+	}
 	switch start.Name.Local {
 	case "property":
 		return p.property(start)
