@@ -25,7 +25,7 @@ var signals = map[model.Signal]syscall.Signal{
 }
 
 type container struct {
-	Grant
+	Grant      // its Allotment and Version are guarded by Node.mu
 	turn   int // spreads containers over the disks
 	cancel context.CancelCauseFunc
 
@@ -134,8 +134,9 @@ func (n *Node) variables(c *container, workDir, logDir string, lease *localize.L
 func (n *Node) supervise(ctx context.Context, c *container, process *run.Process) ending {
 	n.mu.Lock()
 	c.state, c.process = Running, process
+	size := c.Asked
 	n.mu.Unlock()
-	n.log.Info("container started", "container", c.ID, "user", c.User, "pid", process.PID(), "size", c.Asked)
+	n.log.Info("container started", "container", c.ID, "user", c.User, "pid", process.PID(), "size", size)
 
 	select {
 	case <-process.Exited():

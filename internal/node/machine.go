@@ -14,6 +14,8 @@ const ticksPerSecond = 100
 type Machine struct {
 	ResidentBytes, SwappedBytes int64
 	BusyCores                   float64
+	Load                        float64 // the one-minute load average, for each core
+	Pressure                    float64 // percent of the last ten seconds in which a task waited for CPU, or for memory
 }
 
 // machineMeter remembers the last reading, from which the next one's CPU time is counted.
@@ -23,9 +25,31 @@ type machineMeter struct {
 }
 
 func (m *machineMeter) read() Machine {
-	meminfo, _ := os.ReadFile("/proc/meminfo") // what is not there reads as zero
-	stat, _ := os.ReadFile("/proc/stat")
-	return m.parse(time.Now(), string(meminfo), string(stat))
+	proc := func(name string) string {
+		text, _ := os.ReadFile("/proc/" + name) // what is not there reads as zero
+		return string(text)
+	}
+	stat := proc("stat")
+	machine := m.parse(time.Now(), proc("meminfo"), stat)
+	machine.Load = loadPerCore(proc("loadavg"), stat)
+	machine.Pressure = max(pressure(proc("pressure/cpu")), pressure(proc("pressure/memory")))
+	return machine
+}
+
+// loadPerCore counts the machine's cores, not those that this process may use, since the load is the machine's too.
+func loadPerCore(loadavg, stat string) float64 {
+	return firstNumber(loadavg) / float64(max(strings.Count(stat, "\ncpu"), 1))
+}
+
+func pressure(file string) float64 {
+	_, rest, _ := strings.Cut(file, "some avg10=")
+	return firstNumber(rest)
+}
+
+func firstNumber(text string) float64 {
+	word, _, _ := strings.Cut(text, " ")
+	number, _ := strconv.ParseFloat(word, 64)
+	return number
 }
 
 func (m *machineMeter) parse(now time.Time, meminfo, stat string) Machine {

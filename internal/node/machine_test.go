@@ -27,3 +27,14 @@ func FuzzMachineMeter(f *testing.F) {
 		}
 	})
 }
+
+func TestStrain(t *testing.T) {
+	const stat = "cpu  1 2 3\ncpu0 1 2 3\ncpu1 1 2 3\nintr 5\n"
+	const stalls = "some avg10=12.50 avg60=3.00 avg300=1.00 total=9\nfull avg10=2.00 avg60=0.00 avg300=0.00 total=1\n"
+	if load, stalled := loadPerCore("3.00 1.00 0.50 2/345 6789\n", stat), pressure(stalls); load != 1.5 || stalled != 12.5 {
+		t.Errorf("the load is %v and the pressure %v, want 1.5 and 12.5", load, stalled)
+	}
+	if load, stalled := loadPerCore("", ""), pressure(""); load != 0 || stalled != 0 {
+		t.Errorf("without /proc the load is %v and the pressure %v", load, stalled)
+	}
+}

@@ -22,6 +22,7 @@ import (
 	"bobbin/internal/node/localize"
 	"bobbin/internal/node/logs"
 	"bobbin/internal/node/run"
+	"bobbin/internal/res"
 )
 
 const (
@@ -63,6 +64,7 @@ type Node struct {
 	forgotten  recent[model.ContainerID]
 	endedApps  recent[model.AppID]
 	totals     Totals
+	size       res.Vector // as configured, or as the ResourceManager has set it
 	machine    Machine
 	stopping   bool
 }
@@ -86,7 +88,7 @@ func New(c config.NodeManager, address Address, log *slog.Logger) (*Node, error)
 		return nil, err
 	}
 	n := &Node{
-		config: c, address: address, log: log,
+		config: c, address: address, log: log, size: c.Size,
 		disks: disks, logs: logDirs,
 		runner:     run.NewRunner(c.Launch.KillGrace, c.Launch.KillWait),
 		janitor:    newJanitor(log),
@@ -183,6 +185,25 @@ func (n *Node) Stop(id model.ContainerID, status int32, reason string) error {
 		c.stop(status, reason)
 	} else if !n.forgotten.has(id) {
 		return fmt.Errorf("Container %v %w", id, ErrUnknown)
+	}
+	return nil
+}
+
+// Update gives a container the size of a later version of its grant, and holds its memory to that from
+// the next check on. Both its AM and the ResourceManager may bring the same version.
+func (n *Node) Update(id model.ContainerID, version int32, allotment model.Allotment) error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	switch c := n.containers[id]; {
+	case c == nil && !n.forgotten.has(id):
+		return fmt.Errorf("Container %v %w", id, ErrUnknown)
+	case c == nil || c.state == Ended:
+		return fmt.Errorf("%v has ended", id)
+	case version < c.Version:
+		return fmt.Errorf("the update of %v is to version %d, and the container is at version %d already", id, version, c.Version)
+	case version > c.Version:
+		c.Version, c.Allotment = version, allotment
+		n.log.Info("container resized", "container", id, "size", c.Asked)
 	}
 	return nil
 }

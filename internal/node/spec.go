@@ -17,6 +17,7 @@ type Grant struct {
 	Priority  int32
 	RequestID int64
 	Created   model.Time
+	Version   int32 // raised by each change of size
 }
 
 // Spec is a container to start.

@@ -111,25 +111,24 @@ func (n *Node) forgetIfDone(c *container) {
 	}
 }
 
-// Size returns what the node offers.
-func (n *Node) Size() res.Vector {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return n.config.Size
-}
+// Size returns what the node offers when it registers.
+func (n *Node) Size() res.Vector { return n.config.Size }
+
+// Types returns the site's own resource types, as this node knows them.
+func (n *Node) Types() res.Types { return n.config.Resources }
 
 // Resize notes the size that the ResourceManager has given the node in place of its own.
 func (n *Node) Resize(size res.Vector) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	n.config.Size = size
+	n.size = size
 }
 
 // Stats returns the present figures.
 func (n *Node) Stats() Stats {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	stats := Stats{Totals: n.totals, Size: n.config.Size, Machine: n.machine, Cache: n.cache.Stats()}
+	stats := Stats{Totals: n.totals, Size: n.size, Machine: n.machine, Cache: n.cache.Stats()}
 	for _, c := range n.containers {
 		switch c.state {
 		case Localizing:

@@ -217,3 +217,31 @@ func FuzzQuery(f *testing.F) {
 		}
 	})
 }
+
+func TestLabelsReservationsAndPreemption(t *testing.T) {
+	cluster := busyCluster()
+	cluster.view.Cluster.Config.Resources = res.Types{{Name: "yarn.io/gpu"}}
+	cluster.explain = func(context.Context) ([]model.Explanation, error) {
+		return []model.Explanation{
+			{Wait: model.Wait{Cause: model.WaitPreemption, Size: res.Vector{1024, 250, 2}, Label: "gpu", Node: model.NodeID{Host: "n1", Port: 8041}, Until: 99}},
+			{Wait: model.Wait{Cause: model.WaitRunningLimit, User: "al", Key: "maxRunningApps"}},
+		}, nil
+	}
+	h := New(cluster, 7, "rm:8088")
+	expect(t, h, "nodes/n1:8041", http.StatusOK, fields{
+		"node/nodeLabels": `["gpu"]`, "node/nodeAttributesInfo/nodeAttributeInfo/0/value": `"linux"`,
+		"node/totalResource/resourceInformations/resourceInformation/2/name": `"yarn.io/gpu"`,
+	})
+	expect(t, h, "get-node-labels", http.StatusOK, fields{
+		"nodeLabelInfo/0/name": `"gpu"`, "nodeLabelInfo/0/activeNMs": "1", "nodeLabelInfo/0/partitionInfo/resourceAvailable/memory": "8192",
+	})
+	expect(t, h, "metrics", http.StatusOK, fields{"clusterMetrics/reservedMB": "512", "clusterMetrics/containersReserved": "1"})
+	expect(t, h, "apps/application_7_0001", http.StatusOK, fields{
+		"app/appNodeLabelExpression": `"|gpu"`, "app/preemptedResourceMB": "3072", "app/numNonAMContainerPreempted": "2", "app/preemptedMemorySeconds": "9",
+	})
+	expect(t, h, "/api/v1/apps/application_7_0001/why", http.StatusOK, fields{
+		"preempted": "2", "waits/0/cause": `"preemption"`, "waits/0/label": `"gpu"`, "waits/0/node": `"n1:8041"`, "waits/0/until": "99",
+		"waits/0/size":       `{"memoryMB":1024,"vcores":0.25,"others":{"yarn.io/gpu":2}}`,
+		"waits/1/limit/user": `"al"`, "waits/1/limit/applications": "0", "waits/1/node": "",
+	})
+}

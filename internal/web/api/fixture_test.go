@@ -38,8 +38,9 @@ func busyCluster() *fakeCluster {
 	n1 := &model.Node{ID: model.NodeID{Host: "n1", Port: 8041}, HTTPPort: 8042, Rack: "/r1", Capacity: res.Of(8192, 8)}
 	n2 := &model.Node{ID: model.NodeID{Host: "n2", Port: 8041}, HTTPPort: 8042, Rack: "/r1", Capacity: res.Of(8192, 8)}
 	apps := []*model.AppStatus{{
-		AppInfo: model.AppInfo{User: "al", Name: "a <b>\x01", Type: "SPARK", Tags: []string{"x", "y"}},
-		Queue:   "root.prod.etl", State: model.AppRunning, Progress: 0.5, Submitted: 1000, Used: res.Of(2048, 2), Containers: 2,
+		AppInfo:   model.AppInfo{User: "al", Name: "a <b>\x01", Type: "SPARK", Tags: []string{"x", "y"}, Labels: "|gpu"},
+		Preempted: model.Preempted{Workers: 2, Size: res.Of(3072, 2), Usage: model.Usage{MemoryMillis: 9000}},
+		Queue:     "root.prod.etl", State: model.AppRunning, Progress: 0.5, Submitted: 1000, Used: res.Of(2048, 2), Containers: 2,
 		Attempts: []model.AttemptStatus{{State: model.AttemptRunning, MasterNode: n1, Host: "n1", Port: 7077}},
 	}, {
 		AppInfo: model.AppInfo{User: "bo", Name: "b", Type: "FLINK"},
@@ -59,15 +60,18 @@ func busyCluster() *fakeCluster {
 	}
 	vitals := model.Vitals{ByContainers: model.Utilization{PhysicalMiB: 1024, Cores: 2}, ByMachine: model.Utilization{Cores: float32(math.Inf(1))}}
 	b.Apply(model.NodesChanged{Nodes: []model.NodeChange{
-		{Slot: 0, Status: &model.NodeStatus{Node: n2, State: model.NodeLost}},
-		{Slot: 1, Status: &model.NodeStatus{Node: n1, Used: res.Of(2048, 2), Containers: 2, Vitals: vitals}},
+		{Slot: 0, Status: &model.NodeStatus{Node: n2, Capacity: n2.Capacity, State: model.NodeLost}},
+		{Slot: 1, Status: &model.NodeStatus{Node: n1, Label: "gpu", Capacity: n1.Capacity, Used: res.Of(2048, 2), Containers: 2, Vitals: vitals}},
 	}})
+	b.Apply(model.LabelsChanged{Labelling: &model.Labelling{Labels: []model.Label{{Name: "gpu", Exclusive: true}}}})
+	b.Apply(model.AttributesChanged{Hosts: map[string][]model.Attribute{"n1": {{Prefix: "rm.yarn.io", Name: "os", Value: "linux"}}}})
 	b.Apply(model.ClusterChanged{Status: &model.ClusterStatus{
 		Root: model.QueueStatus{Name: "root", Path: "root", Maximum: res.Of(8192, 8), Used: res.Of(2048, 2), Containers: 2, Children: []model.QueueStatus{
 			{Name: "adhoc", Path: "root.adhoc"},
 			{Name: "prod", Path: "root.prod", Children: []model.QueueStatus{{Name: "etl", Path: "root.prod.etl", Guaranteed: res.Of(4096, 1)}}},
 		}},
-		Nodes: [...]int{1, 0, 1, 0}, Apps: [...]int64{1, 1, 1, 0, 0}, Submitted: 3,
+		Nodes: [model.NodeStates]int{1, 0, 1}, Apps: [...]int64{1, 1, 1, 0, 0}, Submitted: 3,
+		Config: &model.Config{}, Reservations: 1, Reserved: res.Of(512, 1),
 	}})
 	return &fakeCluster{view: b.Publish()}
 }

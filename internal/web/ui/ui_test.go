@@ -35,7 +35,7 @@ func TestPagesShowUsersTextAsText(t *testing.T) {
 	id := model.AppID{Cluster: 7, Seq: 1}
 	node := &model.Node{ID: model.NodeID{Host: "n1", Port: 8041}, HTTPPort: 8042}
 	first := model.AttemptID{App: id, N: 1}
-	b.Apply(model.ClusterChanged{Status: &model.ClusterStatus{Nodes: [...]int{3, 0, 1, 0}}})
+	b.Apply(model.ClusterChanged{Status: &model.ClusterStatus{Nodes: [model.NodeStates]int{3, 0, 1}}})
 	b.Apply(model.AppChanged{ID: id, Status: &model.AppStatus{
 		AppInfo: model.AppInfo{ID: id, User: markup, Name: markup, Type: markup, Tags: []string{markup}},
 		State:   model.AppRunning, Note: markup, Waits: []model.Wait{{Count: 2, Cause: model.WaitNoRoom}},

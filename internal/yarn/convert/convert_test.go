@@ -37,7 +37,10 @@ func TestValuesSurviveTheWire(t *testing.T) {
 	id := model.ContainerID{Attempt: model.AttemptID{App: model.AppID{Cluster: 1767225600000, Seq: 42}, N: 2}, Seq: 3<<40 | 7}
 	roundTrip(t, id, convert.ContainerIDProto, convert.ContainerID)
 	roundTrip(t, model.NodeID{Host: "n1", Port: 8041}, convert.NodeIDProto, convert.NodeID)
-	roundTrip(t, res.Of(1<<33, 4), convert.ResourceProto, convert.KnownResource)
+	types := res.Types{{Name: "licence"}, {Name: "disk", Unit: "Gi"}}
+	roundTrip(t, res.Vector{1 << 33, 4 * res.Core, 0, 7},
+		func(v res.Vector) *pb.ResourceProto { return convert.ResourceProto(v, types...) },
+		func(p *pb.ResourceProto) res.Vector { return convert.KnownResource(p, types...) })
 	roundTrip(t, model.Key{ID: -1, Secret: []byte("secret")}, convert.KeyProto, convert.Key)
 	roundTrip(t, token.Token{Identifier: []byte("i"), Password: []byte("p"), Kind: "k"}, convert.TokenProto, convert.Token)
 	roundTrip(t, model.Exit{ID: id}, convert.ExitProto, convert.Exit)

@@ -13,6 +13,7 @@ import (
 
 	"bobbin/internal/hadoop/token"
 	"bobbin/internal/model"
+	"bobbin/internal/res"
 	"bobbin/internal/yarn/convert"
 )
 
@@ -148,8 +149,8 @@ func (g *Guard) Authenticate(identifier []byte) (password []byte, user string, i
 }
 
 // verify returns what a container token says, if a ResourceManager signed it and the caller may still start containers.
-func (g *Guard) verify(caller token.NodeID, t token.Token) (token.ContainerID, error) {
-	id, err := token.ParseContainerID(t.Identifier)
+func (g *Guard) verify(caller token.NodeID, t token.Token, types res.Types) (token.ContainerID, error) {
+	id, err := token.ParseContainerID(t.Identifier, types...)
 	if err != nil {
 		return id, convert.Throw(convert.InvalidToken, "this is not a container token: %v", err)
 	}

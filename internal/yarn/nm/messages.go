@@ -13,6 +13,7 @@ import (
 	"bobbin/internal/model"
 	"bobbin/internal/node"
 	"bobbin/internal/node/localize"
+	"bobbin/internal/res"
 	"bobbin/internal/yarn/convert"
 )
 
@@ -50,7 +51,7 @@ func specOf(grant *token.ContainerID, launch *pb.ContainerLaunchContextProto) (n
 	spec := node.Spec{
 		Grant: node.Grant{
 			ID: grant.ID, User: grant.User, Allotment: grant.Allotment,
-			Priority: grant.Priority, RequestID: grant.RequestID, Created: grant.Created,
+			Priority: grant.Priority, RequestID: grant.RequestID, Created: grant.Created, Version: grant.Version,
 		},
 		Command:     launch.GetCommand(),
 		Env:         make(map[string]string, len(launch.GetEnvironment())),
@@ -97,14 +98,14 @@ func stateProto(state node.State) *pb.ContainerStateProto {
 	return pb.ContainerStateProto_C_RUNNING.Enum()
 }
 
-func statusProto(s node.Status) *pb.ContainerStatusProto {
+func statusProto(s node.Status, types res.Types) *pb.ContainerStatusProto {
 	return &pb.ContainerStatusProto{
 		ContainerId:       convert.ContainerIDProto(s.ID),
 		State:             stateProto(s.State),
 		ContainerSubState: subStates[s.State].Enum(),
 		ExitStatus:        new(s.Exit),
 		Diagnostics:       new(s.Diagnostics),
-		Capability:        convert.ResourceProto(s.Asked),
+		Capability:        convert.ResourceProto(s.Asked, types...),
 		ExecutionType:     convert.ClassProto(s.Class),
 	}
 }
@@ -118,17 +119,18 @@ func utilizationProtos(s node.Stats) (machine, containers *pb.ResourceUtilizatio
 }
 
 // recoveryProto tells a ResourceManager all that it needs to take a container back into its books.
-func recoveryProto(s node.Status) *pb.NMContainerStatusProto {
+func recoveryProto(s node.Status, types res.Types) *pb.NMContainerStatusProto {
 	return &pb.NMContainerStatusProto{
 		ContainerId:         convert.ContainerIDProto(s.ID),
 		ContainerState:      stateProto(s.State),
 		ContainerExitStatus: new(s.Exit),
 		Diagnostics:         new(s.Diagnostics),
-		Resource:            convert.ResourceProto(s.Asked),
+		Resource:            convert.ResourceProto(s.Asked, types...),
 		ExecutionType:       convert.ClassProto(s.Class),
 		Allotment:           convert.AllotmentProto(s.Allotment),
 		Priority:            &pb.PriorityProto{Priority: new(s.Priority)},
 		AllocationRequestId: new(s.RequestID),
 		CreationTime:        new(int64(s.Created)),
+		Version:             new(s.Version),
 	}
 }

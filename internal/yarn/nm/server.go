@@ -3,6 +3,8 @@ package nm
 import (
 	"context"
 	"errors"
+	"fmt"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -27,10 +29,12 @@ type server struct {
 func Protocol(n *node.Node, guard *Guard) ipc.Protocol {
 	s := &server{n, guard}
 	return ipc.Protocol{Name: convert.ContainerProtocol, Methods: map[string]ipc.Method{
-		"startContainers":      method(s.start),
-		"stopContainers":       method(s.stop),
-		"getContainerStatuses": method(s.statuses),
-		"signalToContainer":    method(s.signal),
+		"startContainers":            method(s.start),
+		"stopContainers":             method(s.stop),
+		"getContainerStatuses":       method(s.statuses),
+		"signalToContainer":          method(s.signal),
+		"updateContainer":            method(s.update),
+		"increaseContainersResource": method(s.update),
 	}}
 }
 
@@ -66,7 +70,7 @@ func (s *server) start(caller token.NodeID, req *pb.StartContainersRequestProto)
 	grants := make([]token.ContainerID, len(requests))
 	for i, request := range requests {
 		var err error
-		if grants[i], err = s.guard.verify(caller, convert.Token(request.GetContainerToken())); err != nil {
+		if grants[i], err = s.guard.verify(caller, convert.Token(request.GetContainerToken()), s.node.Types()); err != nil {
 			return nil, err
 		}
 	}
@@ -92,6 +96,40 @@ func (s *server) startOne(caller token.NodeID, grant *token.ContainerID, launch 
 	return s.guard.spend(grant, func() error { return s.node.Start(spec) })
 }
 
+// update is like start: a forged token fails the whole call.
+func (s *server) update(caller token.NodeID, req *pb.ContainerUpdateRequestProto) (*pb.ContainerUpdateResponseProto, error) {
+	tokens := req.GetUpdateContainerToken()
+	if err := checkCount(len(tokens)); err != nil {
+		return nil, err
+	}
+	grants := make([]token.ContainerID, len(tokens))
+	for i, t := range tokens {
+		var err error
+		if grants[i], err = s.guard.verify(caller, convert.Token(t), s.node.Types()); err != nil {
+			return nil, err
+		}
+	}
+	resp := &pb.ContainerUpdateResponseProto{}
+	for i := range grants {
+		if err := s.updateOne(caller, &grants[i]); err != nil {
+			resp.FailedRequests = append(resp.FailedRequests, failure(grants[i].ID, err))
+		} else {
+			resp.SucceededRequests = append(resp.SucceededRequests, convert.ContainerIDProto(grants[i].ID))
+		}
+	}
+	return resp, nil
+}
+
+func (s *server) updateOne(caller token.NodeID, grant *token.ContainerID) error {
+	if err := s.guard.entitled(caller, grant); err != nil {
+		return err
+	}
+	if model.TimeOf(time.Now()) > grant.Expires {
+		return fmt.Errorf("the token for the new size of %v has expired", grant.ID)
+	}
+	return s.node.Update(grant.ID, grant.Version, grant.Allotment)
+}
+
 func (s *server) stop(caller token.NodeID, req *pb.StopContainersRequestProto) (*pb.StopContainersResponseProto, error) {
 	resp := &pb.StopContainersResponseProto{}
 	var err error
@@ -111,7 +149,7 @@ func (s *server) statuses(caller token.NodeID, req *pb.GetContainerStatusesReque
 	resp.FailedRequests, err = each(caller, req.GetContainerId(), func(id model.ContainerID) error {
 		status, err := s.node.Status(id)
 		if err == nil {
-			resp.Status = append(resp.Status, statusProto(status))
+			resp.Status = append(resp.Status, statusProto(status, s.node.Types()))
 		}
 		return err
 	})

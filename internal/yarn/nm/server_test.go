@@ -10,6 +10,7 @@ import (
 	"bobbin/internal/hadoop/token"
 	"bobbin/internal/model"
 	"bobbin/internal/node"
+	"bobbin/internal/res"
 	"bobbin/internal/yarn/convert"
 )
 
@@ -88,6 +89,46 @@ func TestOnlyItsApplicationManagesAContainer(t *testing.T) {
 	check(successor.Call(t.Context(), "signalToContainer", signal, &pb.SignalContainerResponseProto{}))
 	if exit := h.end(id); exit.Status != 137 {
 		t.Errorf("it ended as %+v", exit)
+	}
+}
+
+func TestUpdatesComeFromTheMasterOrTheManager(t *testing.T) {
+	h := newHarness(t, "yarn.resource-types", "disk", "yarn.resource-types.disk.units", "Mi", "yarn.nodemanager.resource-type.disk", "2Gi")
+	inGi := res.Type{Name: "disk", Unit: "Gi"} // the ResourceManager counts it otherwise
+	if offered := convert.KnownResource(h.register(nil).GetResource(), inGi); offered[res.FirstCustom] != 2 {
+		t.Errorf("it offers %d", offered)
+	}
+	master, grant := h.master(), h.grant()
+	grant.Types, grant.Asked[res.FirstCustom] = res.Types{inGi}, 1
+	signed := func(key model.Key, version int32, memory int64) *pb.TokenProto {
+		grant.Version, grant.Asked[res.Memory] = version, memory
+		return convert.TokenProto(grant.Sign(key))
+	}
+	update := func(t *pb.TokenProto) error {
+		resp := &pb.ContainerUpdateResponseProto{}
+		err := master.Call(h.t.Context(), "updateContainer", &pb.ContainerUpdateRequestProto{UpdateContainerToken: []*pb.TokenProto{t}}, resp)
+		return firstFailure(err, resp.GetFailedRequests())
+	}
+	expect := func(version int32, memory int64) {
+		t.Helper()
+		if got := must(h.node.Status(grant.ID)); got.Version != version || got.Asked != (res.Vector{memory, res.Core, 1024}) {
+			t.Errorf("it is at version %d with %d, want %d with %d MB", got.Version, got.Asked, version, memory)
+		}
+	}
+	refused(t, update(signed(h.containerKey, 0, 512)), convert.YarnException, "is not handled by this NodeManager")
+	check(h.start(master, command("sleep 600"), grant.Sign(h.containerKey)))
+	refused(t, update(signed(token.NewKey(h.containerKey.ID), 1, 9999)), convert.InvalidToken, "")
+	check(update(signed(h.containerKey, 1, 2048)))
+	expect(1, 2048)
+	h.order(&pb.NodeHeartbeatResponseProto{ContainersToUpdate: []*pb.ContainerProto{{ContainerToken: signed(h.containerKey, 2, 1024)}}})
+	check(update(signed(h.containerKey, 2, 1024)))
+	refused(t, update(signed(h.containerKey, 1, 2048)), convert.YarnException, "at version 2 already")
+	expect(2, 1024)
+
+	h.order(&pb.NodeHeartbeatResponseProto{Resource: convert.ResourceProto(res.Vector{})})
+	h.beat(resync())
+	if again := h.register(nil); again.GetContainerStatuses()[0].GetVersion() != 2 || again.GetResource().GetMemory() != 8192 {
+		t.Errorf("it registered again with %v", again)
 	}
 }
 

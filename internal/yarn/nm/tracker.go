@@ -1,6 +1,7 @@
 package nm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"bobbin/internal/config"
 	"bobbin/internal/hadoop/ipc"
 	"bobbin/internal/hadoop/pb"
+	"bobbin/internal/hadoop/token"
 	"bobbin/internal/model"
 	"bobbin/internal/node"
 	"bobbin/internal/version"
@@ -157,13 +159,13 @@ func (t *Tracker) register(ctx context.Context, conn *client.Conn) (*pb.PeerProt
 	req := &pb.RegisterNodeManagerRequestProto{
 		NodeId:    convert.NodeIDProto(address.ID),
 		HttpPort:  new(address.HTTPPort),
-		Resource:  convert.ResourceProto(t.node.Size()),
+		Resource:  convert.ResourceProto(t.node.Size(), t.node.Types()...),
 		NmVersion: new(version.Hadoop),
 		Bobbin:    &pb.PeerProto{Features: []string{convert.FeatureWatch}, Version: new(version.Bobbin)},
 	}
 	req.NodeStatus = t.nodeStatus(0, nil)
 	for _, status := range t.node.Statuses() {
-		req.ContainerStatuses = append(req.ContainerStatuses, recoveryProto(status))
+		req.ContainerStatuses = append(req.ContainerStatuses, recoveryProto(status, t.node.Types()))
 	}
 	for _, app := range t.node.Apps() {
 		req.RunningApplications = append(req.RunningApplications, convert.AppIDProto(app))
@@ -181,9 +183,9 @@ func (t *Tracker) register(ctx context.Context, conn *client.Conn) (*pb.PeerProt
 	t.responseID, t.unanswered, t.lastComplained = 0, nil, time.Time{}
 	t.guard.setManager(resp.GetRmIdentifier())
 	t.guard.setKeys(convert.Key(resp.GetNmTokenMasterKey()), convert.Key(resp.GetContainerTokenMasterKey()))
-	t.resize(resp.GetResource())
+	t.resize(cmp.Or(resp.GetResource(), req.GetResource()))
 	t.registered.Store(true)
-	t.log.Info("registered with the ResourceManager", "address", t.manager.Tracker, "node", address.ID, "size", t.node.Size())
+	t.log.Info("registered with the ResourceManager", "address", t.manager.Tracker, "node", address.ID, "size", t.node.Stats().Size)
 	if note := resp.GetDiagnosticsMessage(); note != "" {
 		t.log.Warn("the ResourceManager has a remark on this node", "remark", note)
 	}
@@ -211,9 +213,11 @@ func (t *Tracker) nodeStatus(responseID int32, statuses []node.Status) *pb.NodeS
 			IsNodeHealthy: new(true), HealthReport: new(""), LastHealthReportTime: new(time.Now().UnixMilli()),
 		},
 	}
-	p.NodeUtilization, p.ContainersUtilization = utilizationProtos(t.node.Stats())
+	stats := t.node.Stats()
+	p.NodeUtilization, p.ContainersUtilization = utilizationProtos(stats)
+	p.Strain = &pb.StrainProto{Load: new(float32(stats.Machine.Load)), Pressure: new(float32(stats.Machine.Pressure))}
 	for _, status := range statuses {
-		p.ContainersStatuses = append(p.ContainersStatuses, statusProto(status))
+		p.ContainersStatuses = append(p.ContainersStatuses, statusProto(status, t.node.Types()))
 	}
 	return p
 }
@@ -278,13 +282,24 @@ func (t *Tracker) obey(resp *pb.NodeHeartbeatResponseProto) {
 		}
 	}
 	for _, update := range resp.GetContainersToUpdate() {
-		t.log.Warn("containers_to_update is not supported: the container keeps its size and class", "container", convert.ContainerID(update.GetId()))
+		if err := t.update(update); err != nil {
+			t.log.Info("a container was not resized", "container", convert.ContainerID(update.GetId()), "why", err)
+		}
 	}
+}
+
+// update reads the new size from the token, which alone holds all of it. The ResourceManager needs no signature.
+func (t *Tracker) update(p *pb.ContainerProto) error {
+	grant, err := token.ParseContainerID(p.GetContainerToken().GetIdentifier(), t.node.Types()...)
+	if err != nil {
+		return err
+	}
+	return t.node.Update(grant.ID, grant.Version, grant.Allotment)
 }
 
 func (t *Tracker) resize(size *pb.ResourceProto) {
 	if size != nil {
-		t.node.Resize(convert.KnownResource(size))
+		t.node.Resize(convert.KnownResource(size, t.node.Types()...))
 	}
 }
 

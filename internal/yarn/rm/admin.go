@@ -103,10 +103,14 @@ func (s *Server) resizeNodes(ctx context.Context, req *pb.UpdateNodeResourceRequ
 	if len(req.GetNodeResourceMap()) > maxNodesPerCall {
 		return errTooManyNodes
 	}
+	present := map[model.NodeID]res.Vector{}
+	for _, n := range s.engine.View().Nodes(model.NodeState.Present) {
+		present[n.ID] = n.Capacity
+	}
 	command := &model.ResizeNodes{Sizes: map[model.NodeID]res.Vector{}}
 	for _, entry := range req.GetNodeResourceMap() {
 		id := convert.NodeID(entry.GetNodeId())
-		size, err := s.readNodeSize(id, entry.GetResourceOption())
+		size, err := s.readNodeSize(entry.GetResourceOption(), present[id])
 		if err != nil {
 			return fmt.Errorf("node %.300s: %w", id, err)
 		}
@@ -115,7 +119,7 @@ func (s *Server) resizeNodes(ctx context.Context, req *pb.UpdateNodeResourceRequ
 	return s.direct(ctx, command)
 }
 
-func (s *Server) readNodeSize(id model.NodeID, option *pb.ResourceOptionProto) (res.Vector, error) {
+func (s *Server) readNodeSize(option *pb.ResourceOptionProto, present res.Vector) (res.Vector, error) {
 	size, err := convert.Resource(option.GetResource(), s.types...)
 	most := res.Of(maxNodeMemoryMiB, maxNodeVCores)
 	switch {
@@ -127,8 +131,8 @@ func (s *Server) readNodeSize(id model.NodeID, option *pb.ResourceOptionProto) (
 		return size, errors.New("bobbin does not support the overcommit timeout: it lets containers finish on a node that has shrunk. Leave the timeout out")
 	}
 	// The command's usual form has no place for the site's own resources, and its client sends a zero for each.
-	if present := s.nodes.get(id); present != nil && size == res.Of(size[res.Memory], size.VCores()) {
-		copy(size[res.FirstCustom:], present.Capacity[res.FirstCustom:])
+	if size == res.Of(size[res.Memory], size.VCores()) {
+		copy(size[res.FirstCustom:], present[res.FirstCustom:])
 	}
 	return size, nil
 }

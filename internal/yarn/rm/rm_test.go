@@ -83,7 +83,7 @@ func TestSubmissionsAreRefusedByName(t *testing.T) {
 	for want, spoil := range map[string]func(*context){
 		"":                     func(*context) {},
 		"getNewApplication":    func(p *context) { p.ApplicationId = nil },
-		"bobbin.gnag=4":        func(p *context) { p.ApplicationTags = []string{"Bobbin.gnag=4"} },
+		"Bobbin.gnag=4":        func(p *context) { p.ApplicationTags = []string{"Bobbin.gnag=4"} },
 		"application.max-tags": func(p *context) { p.ApplicationTags = []string{"a", "b", "c"} },
 		"max-tag.length":       func(p *context) { p.ApplicationTags = []string{strings.Repeat("a", 31)} },
 		"reservation":          func(p *context) { p.ReservationId = &pb.ReservationIdProto{} },
