@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"bobbin/internal/model"
@@ -15,6 +16,7 @@ type mailbox struct {
 	told       []model.Placed // the same, of the last answer, which is not acknowledged yet
 	resized    []model.Resized
 	notResized []model.ResizeRefusal
+	answer     *model.Allocation // the last one, whose slices are reused
 	newsRead   int64
 }
 
@@ -99,7 +101,10 @@ func (c *Cluster) answerAllocations() {
 // collect empties the mailbox.
 func (c *Cluster) collect(a *app) *model.Allocation {
 	box := &a.mailbox
+	last := cmp.Or(box.answer, &model.Allocation{})
+	spareGrants, spareExits := reusable(last.Grants), reusable(last.Exits)
 	answer := &model.Allocation{
+		Grants:   spareGrants,
 		Exits:    box.exits,
 		NodeNews: c.fleet.news.since(&box.newsRead),
 		Headroom: c.sched.Headroom(a.consumer),
@@ -123,12 +128,19 @@ func (c *Cluster) collect(a *app) *model.Allocation {
 	if a.stale { // an AM that asks for its own report at once finds these containers in it
 		c.touch(a, showNow)
 	}
-	// The next answer is likely to be as large as this one.
-	box.grants, box.exits = emptied(box.grants), make([]model.Exit, 0, len(box.exits))
-	if len(box.told) == 0 {
-		box.told, box.untold = box.untold, make([]model.Placed, 0, len(box.untold))
+	box.grants, box.exits, box.answer = emptied(box.grants), spareExits, answer
+	if len(box.told) == 0 { // the next answer is likely to be as large as this one
+		box.told, box.untold = box.untold, make([]model.Placed, 0, len(box.untold)+len(box.untold)/8)
 	}
 	return answer
+}
+
+// reusable empties a slice, unless most of its room is left over from a burst.
+func reusable[T any](s []T) []T {
+	if cap(s) > 64+8*len(s) {
+		return nil
+	}
+	return s[:0]
 }
 
 // discardMail drops exits that no AM will hear.

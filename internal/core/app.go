@@ -17,7 +17,7 @@ type app struct {
 
 	master     master
 	mailbox    mailbox
-	containers map[int64]*container // by number, which is unique among an application's live ones
+	containers roll
 	lastNumber int64
 	nodes      slotSet        // where it has had containers
 	badNodes   []model.NodeID // where its AM could not run
@@ -31,7 +31,6 @@ type app struct {
 func (c *Cluster) enqueue(a *app, sub *model.Submission, leaf *queues.Queue) {
 	a.submission, a.Queue, a.Usage.At = sub, leaf.Path, c.now
 	a.consumer = c.sched.AddConsumer(leaf, a.User, a.Priority, a)
-	a.containers = map[int64]*container{}
 	c.apps[a.ID] = a
 	c.live = append(c.live, a)
 	c.totals.Apps[a.State]++
@@ -70,7 +69,7 @@ func (c *Cluster) retire(a *app) {
 	if len(nodes) > 0 {
 		c.out.send(model.Owner(a.ID), model.CleanUpApp{App: a.ID, Nodes: nodes})
 	}
-	a.consumer, a.containers, a.nodes, a.badNodes = nil, nil, nil, nil
+	a.consumer, a.containers, a.nodes, a.badNodes = nil, roll{}, nil, nil
 	c.live = slices.DeleteFunc(c.live, func(b *app) bool { return b == a })
 	c.ended = append(c.ended, a)
 	c.touch(a, storeNow)

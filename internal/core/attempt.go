@@ -118,7 +118,7 @@ func (c *Cluster) registerMaster(cmd *model.RegisterMaster) (*model.Registration
 	c.setState(a, model.AppRunning)
 
 	reply := &model.Registration{Queue: a.Queue, MaxAllocation: c.maxAllocationIn(a.consumer.Queue()), CountCPU: c.config.CountCPU}
-	for _, k := range a.sortedContainers() {
+	for _, k := range a.containers.all() {
 		if k.collected() && (resumes || k.id.Attempt != cmd.Attempt) {
 			reply.Inherited = append(reply.Inherited, k.grant())
 		}
@@ -243,7 +243,8 @@ func (c *Cluster) endAttempt(a *app, state model.AttemptState, reason string) {
 	keep := a.submission.KeepContainers
 	c.revokeAll(a, func(k *container) bool { return !keep || k.held.Master || !k.collected() })
 	c.sched.Reset(a.consumer)
-	a.master, a.mailbox.grants, a.mailbox.resized, a.mailbox.notResized = master{}, nil, nil, nil
+	box := &a.mailbox // its AM may still be reading the last answer
+	a.master, box.grants, box.resized, box.notResized, box.answer = master{}, nil, nil, nil, nil
 	if !keep {
 		c.discardMail(a)
 	}

@@ -30,7 +30,7 @@ func (k *container) grant() model.Grant {
 }
 
 func (a *app) container(id model.ContainerID) *container {
-	if k := a.containers[id.Seq]; k != nil && k.id == id {
+	if k := a.containers.get(id.Seq); k != nil && k.id == id {
 		return k
 	}
 	return nil
@@ -68,7 +68,7 @@ func (c *Cluster) book(a *app, id model.ContainerID, held *sched.Holding) *conta
 	}
 	n := held.Node.Owner.(*node)
 	k.id, k.app, k.node, k.held, held.Owner = id, a, n, held, k
-	a.containers[id.Seq] = k
+	a.containers.add(id.Seq, k)
 	a.nodes.add(n.slot)
 	a.Usage.Accrue(c.now, &a.Used)
 	a.Used.Add(&held.Charged)
@@ -83,7 +83,7 @@ func (c *Cluster) unbook(k *container) {
 	a.Usage.Accrue(c.now, &a.Used)
 	a.Used.Sub(&k.held.Charged)
 	c.sched.Release(c.now, k.held)
-	delete(a.containers, k.id.Seq)
+	a.containers.remove(k.id.Seq)
 	if !k.collected() {
 		a.mailbox.grants[k.mailAt-1] = nil
 	}
@@ -119,7 +119,7 @@ func (c *Cluster) revoke(k *container, why string) {
 
 // revokeAll takes back containers of an attempt that has ended, so nobody is told.
 func (c *Cluster) revokeAll(a *app, chosen func(*container) bool) {
-	for _, k := range a.sortedContainers() {
+	for _, k := range a.containers.all() {
 		if chosen(k) {
 			c.orderKill(k)
 			c.unbook(k)

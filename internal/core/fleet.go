@@ -27,6 +27,7 @@ type node struct {
 	label           string
 	quiet, strained bool
 	slot            int
+	queued          bool // among the stale nodes, whether or not it has been published since
 	stale           bool
 }
 

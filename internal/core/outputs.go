@@ -1,6 +1,8 @@
 package core
 
 import (
+	"slices"
+
 	"bobbin/internal/model"
 )
 
@@ -75,8 +77,8 @@ func (c *Cluster) markStale(a *app) {
 }
 
 func (c *Cluster) markNodeStale(n *node) {
-	if !n.stale {
-		n.stale = true
+	if n.stale = true; !n.queued {
+		n.queued = true
 		c.out.staleNodes = append(c.out.staleNodes, n)
 	}
 }
@@ -88,15 +90,18 @@ func (c *Cluster) publishStale() {
 			c.touch(a, showNow)
 		}
 	}
-	for _, n := range c.out.staleNodes {
-		if n.stale {
+	// On a large cluster nodes take turns over a second, so that no one turn is long.
+	const leastPerTick, ticks = 256, 10
+	nodes := c.out.staleNodes[:min(len(c.out.staleNodes), max(leastPerTick, len(c.fleet.slots)/ticks+1))]
+	for _, n := range nodes {
+		if n.queued = false; n.stale {
 			c.publishNode(n)
 		}
 	}
 	if len(c.out.staleApps) > 0 {
 		c.out.publishCluster = true
 	}
-	c.out.staleApps, c.out.staleNodes = emptied(c.out.staleApps), emptied(c.out.staleNodes)
+	c.out.staleApps, c.out.staleNodes = emptied(c.out.staleApps), slices.Delete(c.out.staleNodes, 0, len(nodes))
 }
 
 func (c *Cluster) publishNode(n *node) {

@@ -72,7 +72,7 @@ func (c *Cluster) restoreApp(stored *model.AppStatus, sub *model.Submission) {
 // heir returns the live application that has a claim to a container of an earlier epoch, or nil.
 func (c *Cluster) heir(id model.ContainerID) *app {
 	a := c.apps[id.Attempt.App]
-	if a == nil || a.consumer == nil || id.Seq>>model.EpochShift >= c.epoch || a.containers[id.Seq] != nil {
+	if a == nil || a.consumer == nil || id.Seq>>model.EpochShift >= c.epoch || a.containers.get(id.Seq) != nil {
 		return nil
 	}
 	if id.Attempt == a.Attempt().ID {

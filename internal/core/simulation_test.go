@@ -212,7 +212,7 @@ func (c *chaos) audit(seen map[string]int) error {
 	containers := 0
 	for _, a := range c.live {
 		var used res.Vector
-		for _, k := range a.containers {
+		for _, k := range a.containers.all() {
 			if k.app != a || !slices.Contains(k.node.containers(), k) || k.held.Node != k.node.room || !k.collected() && a.mailbox.grants[k.mailAt-1] != k {
 				return fmt.Errorf("%s is not where its application, node and mailbox have it", k.id)
 			}
@@ -224,7 +224,7 @@ func (c *chaos) audit(seen map[string]int) error {
 		if used != a.Used || a.Attempt().State.Ended() {
 			return fmt.Errorf("%s (%s) holds %s, but the books say %s", a.ID, a.Attempt().State, used, a.Used)
 		}
-		byQueue[a.Queue], containers = byQueue[a.Queue].Plus(used), containers+len(a.containers)
+		byQueue[a.Queue], containers = byQueue[a.Queue].Plus(used), containers+a.containers.count
 		if slices.ContainsFunc(c.statusOf(a).Waits, func(w model.Wait) bool { return w.Cause == model.WaitTurn }) {
 			return fmt.Errorf("%s waits for no reason", a.ID)
 		}

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"maps"
 	"slices"
 
 	"bobbin/internal/model"
@@ -16,7 +15,7 @@ const (
 func (c *Cluster) statusOf(a *app) *model.AppStatus {
 	status := a.AppStatus
 	if a.consumer != nil {
-		status.Containers = len(a.containers)
+		status.Containers = a.containers.count
 		status.Pending, status.PendingContainers = a.consumer.Pending()
 		status.Waits = c.sched.Waits(a.consumer, waitsInStatus)
 		for i := range status.Waits {
@@ -80,14 +79,9 @@ func (c *Cluster) Containers(id model.AppID) []model.Grant {
 	if a == nil {
 		return nil
 	}
-	all := make([]model.Grant, 0, len(a.containers))
-	for _, k := range a.sortedContainers() {
+	all := make([]model.Grant, 0, a.containers.count)
+	for _, k := range a.containers.all() {
 		all = append(all, k.grant())
 	}
 	return all
-}
-
-// sortedContainers keeps the order of a map from reaching any output.
-func (a *app) sortedContainers() []*container {
-	return slices.SortedFunc(maps.Values(a.containers), func(x, y *container) int { return x.id.Compare(y.id) })
 }

@@ -15,6 +15,7 @@ type Registration struct {
 }
 
 // Allocation answers Allocate with everything that has happened since the last one.
+// Its slices are reused once the same attempt sends its next.
 type Allocation struct {
 	Grants   []Grant
 	Exits    []Exit
