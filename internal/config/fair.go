@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +46,7 @@ func (s *Site) readFair(p *policy) {
 			p.problems = append(p.problems, err)
 			allocations = &conf.Element{}
 		}
-	case filepath.Base(path) == p.c.String(key, defaultFairFile) && filepath.Base(path) == defaultFairFile:
+	case p.c.String(key, defaultFairFile) == defaultFairFile:
 		p.c.Warn(key, "%s does not exist, so no queue is declared and all that are created have equal shares", path)
 	default:
 		p.c.Problem(key, "%s does not exist; correct the path, or put the file in the configuration folder", path)
@@ -79,7 +78,8 @@ func compileFair(allocations *conf.Element, c *conf.Config, cluster *model.Confi
 	cluster.Root = r.compile(root, &r.defaults)
 	if rules != nil {
 		cluster.Placement.Rules = r.readRules(rules)
-	} else {
+	}
+	if len(cluster.Placement.Rules) == 0 {
 		cluster.Placement.Rules = defaultRules(c)
 	}
 	return r.report(), errors.Join(r.problems...)
@@ -158,7 +158,10 @@ func (r *fairReader) passOver(e *conf.Element, why string) {
 }
 
 func (r *fairReader) report() []string {
-	warnings := r.warnings
+	var warnings []string
+	if len(r.problems) == 0 { // or some would be about what stood in for a bad value
+		warnings = r.warnings
+	}
 	for _, text := range r.repeats.names[:min(len(r.repeats.names), maxReported)] {
 		places := r.repeats.members[text]
 		if len(places) > 1 {

@@ -60,9 +60,13 @@ func (r *fairReader) readRoot(allocations *conf.Element, tops []*conf.Element) *
 			r.readSettings(root, e)
 		}
 	}
-	if everywhere := slices.IndexFunc(allocations.Children, func(e *conf.Element) bool { return e.Name == "queueMaxAppsDefault" }); everywhere >= 0 &&
-		root.written["maxRunningApps"] == nil && root.maxRunning.Set {
-		r.warn(allocations.Children[everywhere], "as in YARN it holds for root too, so the whole cluster runs %d applications at most; give root a <maxRunningApps> of its own", root.maxRunning.Most)
+	for _, e := range allocations.Children {
+		switch {
+		case e.Name == "queueMaxAppsDefault" && root.written["maxRunningApps"] == nil && root.maxRunning.Set:
+			r.warn(e, "as in YARN it holds for root too, so the whole cluster runs %d applications at most; give root a <maxRunningApps> of its own", root.maxRunning.Most)
+		case e.Name == "queueMaxResourcesDefault" && root.written["maxResources"] == nil:
+			r.warn(e, "as in YARN it holds for root too, so the whole cluster is held to it; give root <maxResources>100%%</maxResources>")
+		}
 	}
 	return root
 }

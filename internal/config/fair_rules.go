@@ -44,16 +44,16 @@ func (r *fairReader) readRules(policy *conf.Element) (rules []model.Rule) {
 		rule.Source = fmt.Sprintf("rule %d (%s) of <queuePlacementPolicy>", len(rules)+1, name)
 		rules = append(rules, rule)
 		if last != nil {
-			r.warn(e, "the rule at %s leaves nothing for this one, and Hadoop 3 refuses that; remove this rule, or give that one create=\"false\"", last.Where)
+			r.warn(e, "the rule at %s leaves nothing for this one; remove this rule, or give that one create=\"false\"", last.Where)
 		} else if certain {
 			last = e
 		}
 	}})
 	switch {
 	case len(rules) == 0:
-		r.problem(policy, `it holds no rule; add <rule name="default"/>, or remove it`)
+		r.warn(policy, `it holds no rule, so the default rules hold; add <rule name="default"/>, or remove it`)
 	case last == nil:
-		r.warn(policy, `an application that no rule places is refused, and Hadoop refuses such a policy; end it with <rule name="reject"/> or <rule name="default"/>`)
+		r.warn(policy, `an application that no rule places is refused; end the policy with <rule name="reject"/> or <rule name="default"/>`)
 	}
 	return rules
 }

@@ -20,12 +20,16 @@ const (
 
 // features is searched in order.
 var features = []feature{
-	{[]string{"fair.assignmultiple", "max.assign", "fair.continuous-scheduling", "fair.preemptionInterval", "fair.reservation-threshold", "fair.reservable-nodes", "heartbeat-interval-"}, "", ownHeartbeats},
+	{[]string{"fair.assignmultiple", "max.assign", "fair.continuous-scheduling", "fair.preemptionInterval", "fair.reservation-threshold", "fair.reservable-nodes", "heartbeat-interval-",
+		"per-node-heartbeat.", "schedule-asynchronously.", "multi-node-"}, "", ownHeartbeats},
+	{[]string{"liveness-monitor.interval-ms"}, "", noEffect + "bobbin keeps deadlines, and does not poll for them"},
+	{[]string{"localizer.address"}, "", noEffect + "a node fetches files itself, and needs no port for it"},
+	{[]string{".https.address", ".principal", ".keytab", "delegation-token-auth-filter"}, "", noEffect + "these are for HTTPS and Kerberos, which bobbin refuses where they are switched on"},
 	{[]string{"thread-count", "thread-pool", "pool-size", "dispatcher."}, "", noEffect + "these size Java's thread pools"},
 	{[]string{"preemption.natural_termination_factor", "preemption.max_ignored_over_capacity"}, "", noEffect + "bobbin preempts only what a waiting ask can use, so needs no damping"},
 	{[]string{fairPrefix + "sizebasedweight"}, fairPrefix + "sizebasedweight", "the applications of a queue get equal shares, whatever their size"},
 	{[]string{fairPrefix + "allow-undeclared-pools", fairPrefix + "user-as-default-queue"}, "", noEffect + "as in YARN, the Fair Scheduler heeds these only without a <queuePlacementPolicy>"},
-	{[]string{"reservation-system"}, rmPrefix + "reservation-system.enable", "there is no reservation system, so capacity cannot be booked ahead"},
+	{[]string{"reservation-system"}, rmPrefix + "reservation-system.enable", noReservations},
 	{[]string{"yarn.service.", "yarn.webapp.api-service", "hadoop.registry.", "llap"}, "", "YARN Services, and Hive LLAP with them, cannot run"},
 	{[]string{"shuffle.push."}, "", "there is no push-based shuffle; set spark.shuffle.push.enabled=false in jobs"},
 	{[]string{"spark."}, "", "Spark's external shuffle service is not run; for dynamic allocation set spark.dynamicAllocation.shuffleTracking.enabled=true"},
@@ -40,15 +44,19 @@ var features = []feature{
 	{[]string{"docker", ".runc."}, "", "containers cannot run in Docker or runC"},
 	{[]string{"linux-container-executor", "elastic-memory", "resource.memory.enforced", "percentage-physical-cpu-limit"}, "", "containers run as the node's own user, without cgroups"},
 	{[]string{"resource-plugins"}, "", "GPUs and FPGAs are not found or isolated; give their number in yarn.nodemanager.resource-type.NAME"},
-	{[]string{"health-checker.script"}, "", "the health script is not run, so a node that it would fail keeps getting work"},
+	{[]string{"health-checker.script.path", "health-checker.scripts"}, "", "the health script is not run, so a node that it would fail keeps getting work"},
 	{[]string{"disk-health-checker"}, "", "a node whose disks fill up or fail keeps getting work"},
 	{[]string{"detect-hardware-capabilities"}, nmPrefix + "resource.detect-hardware-capabilities", "a node's size is not detected; set " + nmPrefix + "resource.memory-mb and cpu-vcores"},
 	{[]string{"opportunistic", "distributed-scheduling"}, "", "there are no opportunistic containers"},
 	{[]string{"placement-constraints"}, "", "asks with placement constraints are refused"},
 	{[]string{"yarn.federation.", "amrmproxy"}, "", "the cluster cannot join a federation"},
 	{[]string{"yarn.sharedcache."}, "yarn.sharedcache.enabled", "nodes upload nothing to the shared cache"},
-	{[]string{"yarn.scheduler.configuration."}, "", "queues cannot be changed over REST, and changes that were made so are not read; put them in " + capacityFile},
+	{[]string{"yarn.scheduler.configuration.", "mutation-api"}, "", "queues cannot be changed over REST, and changes that were made so are not read; put them in " + capacityFile},
 	{[]string{"yarn.web-proxy."}, "", "the proxy to applications' pages runs inside the ResourceManager, on its web port"},
+	{[]string{"cross-origin"}, "", "browsers refuse calls to the REST API from other sites' pages, such as the Tez UI"},
+	{[]string{"filter-entity-list-by-user"}, "yarn.webapp.filter-entity-list-by-user", "the web pages list every user's applications"},
+	{[]string{"node-labels.am.default-node-label-expression"}, "", "an AM that names no label goes where its queue's workers do, so may be lost with a spot node"},
+	{[]string{"underutilized-preemption"}, "", "a queue's priority alone gives it no right to preempt"},
 	{[]string{"yarn.webapp.ui2"}, "yarn.webapp.ui2.enable", "there is no /ui2; bobbin has pages of its own"},
 	{[]string{"yarn.authorization-provider"}, "", "the policies of Ranger or another authorizer are not enforced, only the ACLs in the queue file"},
 	{[]string{"resource-profiles"}, rmPrefix + "resource-profiles.enabled", "there are no resource profiles, so asks must give amounts"},
@@ -66,6 +74,9 @@ func lossOf(key string, values map[string]string) string {
 	}
 	if loss := otherScheduler(key, values[schedulerKey]); loss != "" {
 		return loss
+	}
+	if slices.Contains(splitList(values[rmPrefix+"ha.rm-ids"], ","), key[strings.LastIndexByte(key, '.')+1:]) {
+		key = rmPrefix + "ha.rm-ids" // it is an address of one of them
 	}
 	at := slices.IndexFunc(features, func(f feature) bool {
 		return slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(key, mark) })
@@ -85,7 +96,7 @@ func otherScheduler(key, class string) string {
 	switch fair := strings.HasSuffix(class, ".FairScheduler"); {
 	case fair && hasPrefix(key, capacityPrefix, preemptionPrefix, rmPrefix+"scheduler.monitor."):
 		return noEffect + "these are the Capacity Scheduler's, and the Fair Scheduler is in use"
-	case !fair && hasPrefix(key, fairPrefix, "yarn.scheduler.increment-allocation"):
+	case !fair && (strings.HasPrefix(key, fairPrefix) || strings.Contains(key, "increment-allocation")):
 		return noEffect + "these are the Fair Scheduler's, and " + schedulerKey + " does not select it"
 	}
 	return ""

@@ -34,8 +34,8 @@ func (s *Site) Review() Review {
 	rm := s.resourceManager(p)
 	manager := readManager(p.c)
 	nm := s.nodeManager(p.c, manager, func(string) string { return "" })
-	if err := manager.Tracker.Dialable(); err != nil && r.WholeSite && !p.c.Bool(rmPrefix+"ha.enabled", false) {
-		nm.Warnings = append(nm.Warnings, fmt.Sprintf("nodes need more than this folder: %v", err))
+	if err := manager.Tracker.Dialable(); err != nil && r.WholeSite && p.err() == nil {
+		nm.Warnings = append(nm.Warnings, fmt.Sprintf("a node would not start from this folder alone: %v", err))
 	}
 	r.LabelsEnabled, r.Errors = rm.LabelsEnabled, lines(p.err())
 	r.Warnings = slices.Concat(s.unreadFiles(), rm.Warnings, nm.Warnings, unhonoured(p.c, append(p.unread(), misspeltPrefixes(p.c)...)))

@@ -20,24 +20,43 @@ func hasPrefix(key string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }
 
-// unhonoured gives a line to each likely misspelling, one to each thing that the site loses, and one
-// to all the other keys of a file.
+// unhonoured gives a line to each likely misspelling, and describes the other keys.
 func unhonoured(c *conf.Config, keys []string) []string {
 	warnings := slices.Concat(c.Warnings(), unenforced(c))
-	honoured, values := honouredKeys(c), c.Map()
-	var losses, rest groups
+	honoured := honouredKeys(c)
+	var rest []string
 	for _, key := range keys {
 		if meant := nearMiss(key, honoured); meant != "" {
 			warnings = append(warnings, misspelt(c, key, meant))
-		} else if loss := lossOf(key, values); loss != "" {
-			losses.add(loss, key)
 		} else {
+			rest = append(rest, key)
+		}
+	}
+	return append(warnings, describeLosses(c, rest)...)
+}
+
+// describeLosses gives a line to each thing that the site loses with the keys, then to each reason why
+// it loses nothing, and then to all the other keys of each file.
+func describeLosses(c *conf.Config, keys []string) (warnings []string) {
+	if len(keys) == 0 {
+		return nil
+	}
+	values := c.Map()
+	var losses, idle, rest groups
+	for _, key := range keys {
+		switch loss := lossOf(key, values); {
+		case strings.HasPrefix(loss, noEffect):
+			idle.add(loss, key)
+		case loss != "":
+			losses.add(loss, key)
+		default:
 			rest.add(fileOf(c, key), key)
 		}
 	}
-	for _, loss := range losses.names {
-		keys := losses.members[loss]
-		warnings = append(warnings, fmt.Sprintf("%s: %s. Not honoured: %s", c.Where(keys[0]), loss, strings.Join(keys, ", ")))
+	for _, g := range []groups{losses, idle} {
+		for _, loss := range g.names {
+			warnings = append(warnings, fmt.Sprintf("%s: %s. Not honoured: %s", c.Where(g.members[loss][0]), loss, strings.Join(g.members[loss], ", ")))
+		}
 	}
 	return append(warnings, rest.notHonoured()...)
 }
