@@ -62,6 +62,7 @@ It refuses one that has nodes or is not on loopback.`,
 	cmd.MarkFlagsMutuallyExclusive("server", "conf")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		collectSeldom() // the generator's own pauses would count against the server
 		if f.NodeMemoryMiB, err = parseMemory(f.nodeMemory); err != nil {
 			return fmt.Errorf("--node-memory: %w", err)
 		}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,7 @@ It reads core-site.xml, yarn-site.xml and the scheduler's file, and logs each se
 it does not honour. SIGTERM stops it. Its state is in memory: after a restart, nodes register
 again and applications must be submitted again.`,
 	}, func(ctx context.Context, site *config.Site, log *slog.Logger) error {
+		collectSeldom()
 		manager, err := daemon.NewResourceManager(site, log)
 		if err != nil {
 			return err
@@ -48,6 +51,14 @@ not honour. Containers run as the user who runs it. SIGTERM kills them and stops
 		}
 		return node.Run(ctx)
 	})
+}
+
+// collectSeldom trades memory for latency, unless the operator has set GOGC. While the collector
+// marks, calls take ten times as long; at Go's default it would be marking a tenth of the time under load.
+func collectSeldom() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 }
 
 func daemonCommand(cmd *cobra.Command, run func(context.Context, *config.Site, *slog.Logger) error) *cobra.Command {

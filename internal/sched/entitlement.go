@@ -27,7 +27,7 @@ func (p *planner) survey() (leaves []*branch) {
 			c.count()
 		}
 	}
-	p.root.outlook.ideal = 1
+	p.root.outlook.ideal = p.share(&p.root.Maximum, false)
 	var walk func(*branch)
 	walk = func(b *branch) {
 		b.divide()

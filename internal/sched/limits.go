@@ -36,8 +36,12 @@ func (l *lane) limitOn(b *bid) limit {
 func (b *branch) room() res.Vector { return b.Maximum.Minus(b.used) }
 
 func (b *branch) allows(need *res.Vector) bool {
+	above := &b.lane.pool.capacity
+	if b.parent != nil {
+		above = &b.parent.Maximum
+	}
 	for i, amount := range need {
-		if amount > 0 && amount > b.Maximum[i]-b.used[i] && b.Maximum[i] < b.parent.Maximum[i] {
+		if amount > 0 && amount > b.Maximum[i]-b.used[i] && b.Maximum[i] < above[i] {
 			return false
 		}
 	}
@@ -47,7 +51,7 @@ func (b *branch) allows(need *res.Vector) bool {
 // exceeded returns the lowest queue, from b up, whose maximum does not allow need; nil if all do.
 // One that may use all that its parent may is never named, since raising its setting would not help.
 func (b *branch) exceeded(need *res.Vector) *branch {
-	for ; b.parent != nil; b = b.parent {
+	for ; b != nil; b = b.parent {
 		if b.Capped && !b.allows(need) {
 			return b
 		}
@@ -99,7 +103,7 @@ func (acc *account) headroom() res.Vector {
 		return res.Vector{}
 	}
 	room := l.pool.capacity.Minus(l.root.used)
-	for b := leaf; b.parent != nil; b = b.parent {
+	for b := leaf; b != nil; b = b.parent {
 		room = room.Min(b.room())
 	}
 	if most := leaf.userCeiling(acc.tenant); most < 1 {

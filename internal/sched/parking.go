@@ -48,7 +48,7 @@ func (l *lane) stop(b *bid) bool {
 		b.park(&b.account.tenant.over)
 	default:
 		// A queue at its maximum steps out as a whole, so that a release need not wake each of its asks.
-		if q := limit.branch; limit.cause == model.WaitQueueLimit && !q.allows(&l.smallest) {
+		if q := limit.branch; limit.cause == model.WaitQueueLimit && q.parent != nil && !q.allows(&l.smallest) {
 			q.full = true
 			q.requeue()
 		} else {

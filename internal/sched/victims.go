@@ -25,7 +25,7 @@ func (p *planner) newSearch(b *bid, within bool) *search {
 	// Nobody is taken past what it is owed, so nobody who gains is then a victim, and nothing goes to and fro.
 	s.between = s.borrowed && !exceeds(p.share(new(leaf.expected().Plus(*need)), false), leaf.outlook.owed)
 	s.borrowed = s.borrowed && p.pool.lent != nil
-	for q := leaf; q.parent != nil; q = q.parent {
+	for q := leaf; q != nil; q = q.parent {
 		if q.Capped && !q.allows(new(need.Plus(q.outlook.planned))) {
 			s.beneath, s.queueRoom = cmp.Or(s.beneath, q), s.queueRoom.Min(q.room().Minus(q.outlook.planned))
 		}
