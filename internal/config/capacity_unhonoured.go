@@ -49,8 +49,8 @@ var harmless = map[string][]string{
 // unhonoured names the scheduler's keys that were not read. A setting that many queues repeat
 // gets one line.
 func (r *queueReader) unhonoured() []string {
-	var warnings []string
-	var repeats, strays, globals groups
+	var warnings, globals []string
+	var repeats, strays groups
 	honoured := honouredKeys(r.c)
 	for _, key := range r.c.Unread(capacityPrefix) {
 		path, setting := r.split(strings.TrimPrefix(key, capacityPrefix))
@@ -59,7 +59,7 @@ func (r *queueReader) unhonoured() []string {
 		case meant != "":
 			warnings = append(warnings, misspelt(r.c, key, meant))
 		case path == "":
-			globals.add(fileOf(r.c, key), key)
+			globals = append(globals, key)
 		case namesAnotherQueue(setting):
 			name, rest, _ := strings.Cut(setting, ".")
 			strays.add(path+"."+name, rest)
@@ -77,10 +77,12 @@ func (r *queueReader) unhonoured() []string {
 		line := fmt.Sprintf("%s: %s is not honoured, in %s", r.c.Where(queueKey(paths[0], setting)), setting, abridge(paths))
 		if slices.Contains(leafSettings, setting) {
 			line += "; as in YARN, it has an effect only on a leaf"
+		} else if strings.Contains(setting, "reserv") {
+			line += "; " + noReservations
 		}
 		warnings = append(warnings, line)
 	}
-	return append(warnings, globals.notHonoured()...)
+	return append(warnings, describeLosses(r.c, globals)...)
 }
 
 // split divides a key, without its prefix, after the longest path that names a queue.
