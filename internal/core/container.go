@@ -5,9 +5,6 @@ import (
 	"bobbin/internal/sched"
 )
 
-// spareContainers bounds how many ended containers are kept for reuse after a burst.
-const spareContainers = 1 << 16
-
 // container is a live container. One that has ended is in nobody's books.
 type container struct {
 	id      model.ContainerID
@@ -60,12 +57,7 @@ func (c *Cluster) granted(g *sched.Holding) {
 
 // book enters a container whose holding the scheduler has already charged.
 func (c *Cluster) book(a *app, id model.ContainerID, held *sched.Holding) *container {
-	var k *container
-	if last := len(c.spare) - 1; last >= 0 {
-		k, c.spare = c.spare[last], c.spare[:last]
-	} else {
-		k = new(container)
-	}
+	k := c.slab.New()
 	n := held.Node.Owner.(*node)
 	k.id, k.app, k.node, k.held, held.Owner = id, a, n, held, k
 	a.containers.add(id.Seq, k)
@@ -90,9 +82,7 @@ func (c *Cluster) unbook(k *container) {
 	c.totals.Completed++
 	c.markStale(a)
 	c.markNodeStale(n)
-	if *k = (container{}); len(c.spare) < spareContainers {
-		c.spare = append(c.spare, k)
-	}
+	c.slab.Free(k)
 }
 
 // end takes a container off the books and tells its AM, or fails its attempt if it was the AM.

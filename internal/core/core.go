@@ -32,7 +32,7 @@ type Cluster struct {
 	fleet      fleet
 	labelling  *model.Labelling
 	attributes map[string][]model.Attribute
-	spare      []*container // ended containers, for reuse
+	slab       sched.Slab[container]
 	rounded    []sched.Row
 
 	sweeps sweeps

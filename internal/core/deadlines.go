@@ -20,7 +20,11 @@ const (
 )
 
 // sweeps holds when each kind of deadline is next looked at.
-type sweeps struct{ apps, nodes, launches model.Time }
+type sweeps struct {
+	apps, nodes model.Time
+	launchesAt  model.Time // when the last few nodes were, up to launchSlot
+	launchSlot  int
+}
 
 // due reports whether a sweep's time has come, and if so sets the next.
 func (c *Cluster) due(next *model.Time, every time.Duration) bool {
@@ -96,9 +100,7 @@ func (c *Cluster) nodesSeen(beats []model.Beat) {
 	if c.due(&c.sweeps.nodes, min(c.config.NodeExpiry/sweepsPerExpiry, time.Second)) {
 		c.expireNodes()
 	}
-	if c.due(&c.sweeps.launches, c.config.LaunchExpiry/sweepsPerExpiry) {
-		c.expireLaunches()
-	}
+	c.expireLaunches()
 }
 
 func (c *Cluster) expireNodes() {
@@ -126,9 +128,19 @@ func (c *Cluster) strained(n *node) bool {
 	return limit.Load > 0 && n.vitals.Load > limit.Load*scale || limit.Pressure > 0 && n.vitals.Pressure > limit.Pressure*scale
 }
 
+// expireLaunches looks at a few nodes each time, since reading every container would make one long turn.
 func (c *Cluster) expireLaunches() {
+	slots, sweep := c.fleet.slots, &c.sweeps
+	share := float64(c.now.Since(sweep.launchesAt)) / float64(c.config.LaunchExpiry/sweepsPerExpiry+1)
+	count := int(min(share, 1) * float64(len(slots)))
+	if count == 0 {
+		return
+	}
+	sweep.launchesAt = c.now
 	var late []*container
-	for _, n := range c.fleet.slots {
+	for range count {
+		sweep.launchSlot = (sweep.launchSlot + 1) % len(slots)
+		n := slots[sweep.launchSlot]
 		for _, k := range n.containers() {
 			if !k.started && c.passed(k.startBy) {
 				late = append(late, k)

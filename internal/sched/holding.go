@@ -5,9 +5,6 @@ import (
 	"bobbin/internal/res"
 )
 
-// spareHoldings bounds how many released holdings are kept for reuse after a burst.
-const spareHoldings = 1 << 16
-
 // Holding is room that a consumer occupies on a node. Owner is the caller's; the rest is for reading.
 type Holding struct {
 	Owner    any
@@ -33,12 +30,7 @@ func (h *Holding) Key() model.AskKey { return h.origin.key }
 
 // Adopt enters a holding in the books without asking whether it fits, as for work that is already running.
 func (s *Scheduler) Adopt(since model.Time, c *Consumer, n *Node, allotment *model.Allotment, master, borrowed bool) *Holding {
-	var h *Holding
-	if last := len(s.spare) - 1; last >= 0 {
-		h, s.spare = s.spare[last], s.spare[:last]
-	} else {
-		h = new(Holding)
-	}
+	h := s.holdings.New()
 	s.serial++
 	h.Consumer, h.Node, h.Allotment, h.Since, h.Master, h.borrowed = c, n, allotment, since, master, borrowed
 	h.serial, h.nodeAt, n.holdings = s.serial, int32(len(n.holdings)), append(n.holdings, h)
@@ -55,9 +47,7 @@ func (s *Scheduler) Release(now model.Time, h *Holding) {
 	last := n.holdings[end]
 	n.holdings[h.nodeAt], last.nodeAt = last, h.nodeAt
 	n.holdings[end], n.holdings, n.lastRelease = nil, n.holdings[:end], now
-	if *h = (Holding{}); len(s.spare) < spareHoldings {
-		s.spare = append(s.spare, h)
-	}
+	s.holdings.Free(h)
 }
 
 // Resize changes a holding's size if its node and its queues have room for what it would gain.

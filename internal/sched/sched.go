@@ -33,7 +33,7 @@ type Scheduler struct {
 
 	nextPlan model.Time // of preemption
 	grants   []*Holding
-	spare    []*Holding
+	holdings Slab[Holding]
 }
 
 // New returns a scheduler without nodes or consumers. The tree is that of the configuration.
