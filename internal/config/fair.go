@@ -147,9 +147,7 @@ func (r *fairReader) problem(e *conf.Element, format string, args ...any) {
 }
 
 func (r *fairReader) warn(e *conf.Element, format string, args ...any) {
-	if len(r.warnings) < maxReported {
-		r.warnings = append(r.warnings, fmt.Sprintf("%s: <%s>: %s", e.Where, e.Name, fmt.Sprintf(format, args...)))
-	}
+	r.warnings = append(r.warnings, fmt.Sprintf("%s: <%s>: %s", e.Where, e.Name, fmt.Sprintf(format, args...)))
 }
 
 // passOver reports an element that has no effect, once however often it is repeated.
@@ -162,12 +160,15 @@ func (r *fairReader) report() []string {
 	if len(r.problems) == 0 { // or some would be about what stood in for a bad value
 		warnings = r.warnings
 	}
-	for _, text := range r.repeats.names[:min(len(r.repeats.names), maxReported)] {
+	for _, text := range r.repeats.names {
 		places := r.repeats.members[text]
 		if len(places) > 1 {
 			text += fmt.Sprintf(" (%d times)", len(places))
 		}
 		warnings = append(warnings, places[0]+": "+text)
+	}
+	if more := len(warnings) - maxReported; more > 0 {
+		warnings = append(warnings[:maxReported], fmt.Sprintf("the allocation file has %d more warnings; mend those above to see them", more))
 	}
 	return warnings
 }

@@ -164,7 +164,7 @@ func TestFairRefusals(t *testing.T) {
 		in("<schedulingPolicy>com.example.Mine</schedulingPolicy>"):                "fair, drf or fifo",
 		in("<allowPreemptionFrom>no</allowPreemptionFrom>"):                        "true or false",
 		in("<maxContainerAllocation>5%</maxContainerAllocation>"):                  "cannot be a percentage",
-		rules(`<rule name="specifed"/>`):                                           "did you mean specified?",
+		rules(`<rule name="primaryGrup"/>`):                                        "did you mean primaryGroup?",
 		rules(`<rule name="nestedUserQueue"/>`):                                    "needs a rule",
 		rules(`<rule name="default"><rule name="user"/></rule>`):                   "no rule can be nested",
 		rules(`<rule name="user"><rule name="reject"/></rule>`):                    "cannot give the parent",

@@ -85,7 +85,7 @@ func readHostList(path string) (names, warnings []string, err error) {
 			if field.Name == "name" {
 				add(field.Where, splitList(field.Text, ","))
 			} else if len(warnings) < maxReported {
-				warnings = append(warnings, fmt.Sprintf("%s: <%s> is not honoured; give a timeout to yarn rmadmin -refreshNodes -g", field.Where, field.Name))
+				warnings = append(warnings, fmt.Sprintf("%s: <%s> is not honoured, so an excluded node is removed at once", field.Where, field.Name))
 			}
 		}
 	}

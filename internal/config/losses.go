@@ -53,6 +53,7 @@ var features = []feature{
 	{[]string{"yarn.sharedcache."}, "yarn.sharedcache.enabled", "nodes upload nothing to the shared cache"},
 	{[]string{"yarn.scheduler.configuration.", "mutation-api"}, "", "queues cannot be changed over REST, and changes that were made so are not read; put them in " + capacityFile},
 	{[]string{"yarn.web-proxy."}, "", "the proxy to applications' pages runs inside the ResourceManager, on its web port"},
+	{[]string{"graceful-decommission"}, "", "an excluded node is removed at once, without waiting for its containers"},
 	{[]string{"cross-origin"}, "", "browsers refuse calls to the REST API from other sites' pages, such as the Tez UI"},
 	{[]string{"filter-entity-list-by-user"}, "yarn.webapp.filter-entity-list-by-user", "the web pages list every user's applications"},
 	{[]string{"node-labels.am.default-node-label-expression"}, "", "an AM that names no label goes where its queue's workers do, so may be lost with a spot node"},

@@ -72,7 +72,10 @@ func applyOwn(path, text string, cluster *model.Config) error {
 		case err != nil:
 			parts := yamlComplaint.FindStringSubmatch(err.Error())
 			line, _ := strconv.Atoi(parts[1]) // it gives none for the first
-			return fmt.Errorf("%s:%d: malformed YAML: %s; indent with spaces, and quote a value that begins with | or *", path, max(line, 1), parts[2])
+			all := strings.Split(text, "\n")
+			line = min(max(line, 1), len(all))
+			return fmt.Errorf("%s:%d: malformed YAML near %.80q: %s; write `key: value`, indent with plain spaces, and quote a value that begins with | or *",
+				path, line, all[line-1], parts[2])
 		case !first:
 			return fmt.Errorf("%s:%d: a second document begins; remove the --- line", path, document.Line)
 		}
