@@ -23,6 +23,7 @@ const (
 type sweeps struct {
 	apps, nodes model.Time
 	launchesAt  model.Time // when the last few nodes were, up to launchSlot
+	reasonsAt   int
 	launchSlot  int
 }
 
@@ -65,6 +66,7 @@ func (c *Cluster) tick() {
 			c.sweepApp(a)
 		}
 	}
+	c.refreshReasons()
 	c.preempt()
 	c.switchKeys()
 	c.publishStale()
@@ -82,8 +84,18 @@ func (c *Cluster) sweepApp(a *app) {
 	case c.passed(a.master.deadline):
 		c.failAttempt(a, true, fmt.Sprintf("ApplicationMaster for attempt %s timed out: nothing was heard from it for %s "+
 			"(yarn.am.liveness-monitor.expiry-interval-ms).", a.Attempt().ID, c.config.MasterExpiry))
-	case a.consumer.Waiting():
-		c.markStale(a) // the reason, or its figures, may have changed through other applications' doing
+	}
+}
+
+// refreshReasons republishes waiting applications, whose reasons change through others' doing. On a
+// busy cluster they take turns over two seconds, so that no one turn is long.
+func (c *Cluster) refreshReasons() {
+	const leastPerTick, ticks = 16, 20
+	for range min(len(c.live), max(leastPerTick, len(c.live)/ticks+1)) {
+		c.sweeps.reasonsAt = (c.sweeps.reasonsAt + 1) % len(c.live)
+		if a := c.live[c.sweeps.reasonsAt]; a.consumer.Waiting() {
+			c.markStale(a)
+		}
 	}
 }
 
