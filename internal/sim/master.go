@@ -13,6 +13,7 @@ import (
 // preemption, and remembers across attempts which tasks are done.
 type master struct {
 	*Job
+	source  *source
 	id      model.AppID
 	attempt model.AttemptID
 	own     *model.Grant // its container, while it has one
@@ -53,14 +54,15 @@ func (m *master) askAgain(of *Tasks, durations ...time.Duration) {
 	m.unasked[at].durations = append(m.unasked[at].durations, durations...)
 }
 
-func (r *run) submit() {
+func (r *run) submit(from *source) {
 	number := len(r.masters)
 	m := &master{
-		Job: &r.Jobs[number], id: model.AppID{Cluster: int64(origin), Seq: int32(number + 1)},
+		Job: &from.jobs[0], source: from, id: model.AppID{Cluster: int64(origin), Seq: int32(number + 1)},
 		asks: map[int64]*ask{}, tasks: map[int64]*task{}, record: record{submitted: r.now},
 	}
 	r.masters = append(r.masters, m)
 	r.live++
+	from.jobs, from.room = from.jobs[1:], from.room-1
 	m.askedQueue = r.policy.queueFor(m.Job, number)
 	sub := model.Submission{
 		AppInfo: model.AppInfo{ID: m.id, User: m.User, Name: m.Name, Labels: m.Labels, Unmanaged: !m.managed()},
@@ -254,6 +256,7 @@ func (r *run) end(m *master, outcome Outcome, why string) {
 	}
 	m.outcome, m.why, m.ended = outcome, why, r.now
 	r.live--
+	m.source.room++
 	if m.timed {
 		r.timed--
 	}

@@ -100,11 +100,13 @@ func openLeaves(q *model.QueueConfig, path string) (leaves []QueueWeight) {
 }
 
 func (w *Workload) hasGPUs() bool {
-	return Capacity(w.Nodes).GPUs > 0 || slices.ContainsFunc(w.Jobs, func(job Job) bool {
+	wants := func(job Job) bool {
 		return job.Master.GPUs > 0 || slices.ContainsFunc(job.Stages, func(stage Stage) bool {
 			return slices.ContainsFunc(stage, func(tasks Tasks) bool { return tasks.Size.GPUs > 0 })
 		})
-	})
+	}
+	return Capacity(w.Nodes).GPUs > 0 || slices.ContainsFunc(w.Jobs, wants) ||
+		slices.ContainsFunc(w.Loops, func(l Loop) bool { return slices.ContainsFunc(l.Jobs, wants) })
 }
 
 // queueFor deals by the job's number alone, so that runs with the same leaves deal alike.

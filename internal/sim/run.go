@@ -53,12 +53,19 @@ type run struct {
 	lastActive    model.Time // when a job last arrived, or a container began or ended
 	outbox        []ticketed // for the next turn
 	masters       []*master  // of the jobs submitted so far
+	sources       []*source
 	live          int
 	timed         int // live jobs with a lifetime
 	running       taskHeap
 	started       int64 // containers, so far
 	books         books
 	err           error
+}
+
+// source is jobs that have yet to be submitted.
+type source struct {
+	jobs []Job
+	room int // how many more of them may be live
 }
 
 type ticketed struct {
@@ -76,6 +83,10 @@ func Run(ctx context.Context, w *Workload, options Options) (*Result, error) {
 		Workload: w, options: options, policy: p, core: core.New(&p.config, 0, origin),
 		now: origin, nextTick: origin, lastActive: origin, books: newBooks(),
 	}
+	r.sources = []*source{{w.Jobs, len(w.Jobs)}}
+	for _, loop := range w.Loops {
+		r.sources = append(r.sources, &source{loop.Jobs, loop.Live})
+	}
 	if r.addNodes(); r.err != nil {
 		return nil, fmt.Errorf("the cluster was refused: %w", r.err)
 	}
@@ -83,7 +94,7 @@ func Run(ctx context.Context, w *Workload, options Options) (*Result, error) {
 	if options.Duration > 0 {
 		end = origin.Add(options.Duration)
 	}
-	for steps := 0; r.live > 0 || len(r.masters) < len(r.Jobs); steps++ {
+	for steps := 0; r.live > 0 || r.arrivalsLeft(); steps++ {
 		if steps%reportEvery == 0 {
 			if err := ctx.Err(); err != nil {
 				return nil, err
@@ -103,7 +114,8 @@ func Run(ctx context.Context, w *Workload, options Options) (*Result, error) {
 
 // step moves to the next event and plays it out. It returns false once it has reached the end instead.
 func (r *run) step(end model.Time) bool {
-	exit, arrival := r.running.next(), r.nextArrival()
+	exit := r.running.next()
+	arrival, from := r.nextArrival()
 	r.now = min(exit, arrival, r.nextTick, end)
 	switch r.now {
 	case end:
@@ -112,7 +124,7 @@ func (r *run) step(end model.Time) bool {
 	case exit:
 		r.taskEnded(heap.Pop(&r.running).(*task))
 	case arrival:
-		r.submit()
+		r.submit(from)
 	default:
 		r.tick()
 		return true
@@ -122,11 +134,19 @@ func (r *run) step(end model.Time) bool {
 	return true
 }
 
-func (r *run) nextArrival() model.Time {
-	if len(r.masters) == len(r.Jobs) || r.InFlight > 0 && r.live >= r.InFlight {
-		return never
+func (r *run) nextArrival() (at model.Time, from *source) {
+	at = never
+	for _, s := range r.sources {
+		if len(s.jobs) > 0 && s.room > 0 && origin.Add(s.jobs[0].Submit) < at {
+			at, from = origin.Add(s.jobs[0].Submit), s
+		}
 	}
-	return max(r.now, origin.Add(r.Jobs[len(r.masters)].Submit))
+	return max(at, r.now), from
+}
+
+func (r *run) arrivalsLeft() bool {
+	_, from := r.nextArrival()
+	return from != nil
 }
 
 // tick also sets the next one. While nothing waits and no lifetime runs, time alone changes nothing, and is skipped.
@@ -140,7 +160,7 @@ func (r *run) tick() {
 }
 
 func (r *run) stuck() bool {
-	return r.now.Since(r.lastActive) > patience && len(r.running) == 0 && r.nextArrival() == never
+	return r.now.Since(r.lastActive) > patience && len(r.running) == 0 && !r.arrivalsLeft()
 }
 
 // giveUp kills every live job, each with the core's account of what it waits for.

@@ -28,9 +28,14 @@ type Workload struct {
 	Name  string
 	Nodes []Node
 	Jobs  []Job // by submission time
-	// InFlight, if set, holds a job back until fewer than this many are live: a backlog that never grows.
-	InFlight int
-	Notes    []string // what was assumed or left out
+	Loops []Loop
+	Notes []string // what was assumed or left out
+}
+
+// Loop is jobs that are submitted in turn, whenever fewer than Live of them are: a backlog that neither grows nor runs dry.
+type Loop struct {
+	Live int
+	Jobs []Job
 }
 
 // Size is an amount of the resources that traces speak of.

@@ -25,7 +25,8 @@ type Kind struct {
 var Kinds = []Kind{
 	{"daily", "small containers; the load swings from 45% to 105% of the cluster over a day", (*generator).daily},
 	{"bursts", "long jobs fill 70% of the cluster, and a burst of short ones comes every two hours", (*generator).bursts},
-	{"packing", "CPU-heavy and memory-heavy jobs that together match the cluster, which is always full", (*generator).packing},
+	{"packing", "many small CPU-heavy jobs and a few large memory-heavy ones are always live", (*generator).packing},
+	{"even", "one endless line of CPU-heavy and memory-heavy jobs, alike in size and number", (*generator).even},
 }
 
 const users = 20
@@ -77,10 +78,10 @@ func New(name string, seed uint64, nodes []sim.Node, duration time.Duration) (*s
 	if Kinds[at].fill(g); g.full() {
 		return nil, fmt.Errorf("the workload would pass the limit of %d jobs or %d tasks; simulate fewer nodes or a shorter time", sim.MaxJobs, sim.MaxTasks)
 	}
-	slices.SortStableFunc(g.Jobs, func(a, b sim.Job) int { return cmp.Compare(a.Submit, b.Submit) })
-	for i := range g.Jobs {
-		g.Jobs[i].Name += fmt.Sprint("-", i+1)
+	if len(g.Loops) > 0 {
+		g.Jobs = nil // each is in a loop
 	}
+	slices.SortStableFunc(g.Jobs, func(a, b sim.Job) int { return cmp.Compare(a.Submit, b.Submit) })
 	return &g.Workload, nil
 }
 
@@ -109,7 +110,7 @@ func (g *generator) add(c class, submit time.Duration, sum *work) {
 	}
 	g.tasks += len(tasks.Durations)
 	g.Jobs = append(g.Jobs, sim.Job{
-		Name: c.name, User: fmt.Sprint("user", 1+g.random.IntN(users)), Submit: submit,
+		Name: fmt.Sprint(c.name, "-", len(g.Jobs)+1), User: fmt.Sprint("user", 1+g.random.IntN(users)), Submit: submit,
 		Master: size(1, 2), Stages: []sim.Stage{{tasks}},
 	})
 	sum.memory += seconds * float64(tasks.Size.MemoryMiB) / float64(g.cluster.MemoryMiB)
@@ -144,28 +145,42 @@ func (g *generator) bursts() {
 	}
 }
 
-// packing keeps a fixed number of jobs live, so the cluster is full and the backlog bounded however well it is
-// scheduled. Each hour's worth of jobs needs as much of the cluster's memory as of its CPU, and comes in random order.
-func (g *generator) packing() {
-	const coresPerJob = 32
-	g.InFlight = max(int(g.cluster.MilliCPU/res.Core/coresPerJob), 2)
-	var made work
-	for hour := time.Hour; hour < g.duration+time.Hour; hour += time.Hour {
-		g.balanced(&made, func() bool { return made.most() < hour.Seconds() })
-	}
-	spare := len(g.Jobs) + 2*g.InFlight // so that the backlog is as long at the end as at the start
-	g.balanced(&made, func() bool { return len(g.Jobs) < spare })
+// live is how many jobs the saturated workloads keep in the cluster. Their number being fixed, it is
+// always full, and the backlog is bounded however well or badly it is scheduled.
+func (g *generator) live() int {
+	const coresPerJob, least = 32, 5
+	return max(int(g.cluster.MilliCPU/res.Core/coresPerJob), least)
 }
 
-func (g *generator) balanced(made *work, more func() bool) {
-	first := len(g.Jobs)
-	for more() && !g.full() {
+// loop makes a loop of the jobs that add makes: enough to fill the cluster throughout, and to leave the backlog as long at the end.
+func (g *generator) loop(live int, add func(*work)) {
+	first, made := len(g.Jobs), work{}
+	for made.most() < g.duration.Seconds() && !g.full() {
+		add(&made)
+	}
+	for spare := len(g.Jobs) + 2*live; len(g.Jobs) < spare && !g.full(); {
+		add(&made)
+	}
+	g.Loops = append(g.Loops, sim.Loop{Live: live, Jobs: g.Jobs[first:]})
+}
+
+// packing has four small CPU-heavy jobs live for each large memory-heavy one. Together they ask for about 4 GiB to
+// a vcore, but equal shares for each job would use up the CPU first.
+func (g *generator) packing() {
+	queries, large := cpuHeavy, memoryHeavy
+	queries.tasks, large.tasks = 25, 120
+	few := g.live() / 5
+	g.loop(g.live()-few, func(made *work) { g.add(queries, 0, made) })
+	g.loop(few, func(made *work) { g.add(large, 0, made) })
+}
+
+// even draws each job from the class that the sequence so far is short of.
+func (g *generator) even() {
+	g.loop(g.live(), func(made *work) {
 		if made.cpu < made.memory {
 			g.add(cpuHeavy, 0, made)
 		} else {
 			g.add(memoryHeavy, 0, made)
 		}
-	}
-	block := g.Jobs[first:]
-	g.random.Shuffle(len(block), func(i, j int) { block[i], block[j] = block[j], block[i] })
+	})
 }

@@ -35,9 +35,9 @@ func simulate(t testing.TB, w *sim.Workload, duration time.Duration, packing boo
 }
 
 // demand is how many seconds of the whole cluster the tasks need.
-func demand(w *sim.Workload) (total work) {
+func demand(w *sim.Workload, jobs []sim.Job) (total work) {
 	cluster := sim.Capacity(w.Nodes)
-	for _, job := range w.Jobs {
+	for _, job := range jobs {
 		tasks := job.Stages[0][0]
 		for _, d := range tasks.Durations {
 			total.memory += d.Seconds() * float64(tasks.Size.MemoryMiB) / float64(cluster.MemoryMiB)
@@ -62,12 +62,24 @@ func TestASeedDecidesEverything(t *testing.T) {
 func TestLoadsAreAsDescribed(t *testing.T) {
 	const day = 24 * time.Hour
 	for name, want := range map[string]float64{"daily": 0.75, "bursts": 0.7 + 0.125} {
-		if got := demand(generated(t, name, 1, 100, day)).most() / day.Seconds(); math.Abs(got-want) > 0.03 {
+		w := generated(t, name, 1, 100, day)
+		if got := demand(w, w.Jobs).most() / day.Seconds(); math.Abs(got-want) > 0.03 {
 			t.Errorf("%s: the load is %.3f, want %.3f", name, got, want)
 		}
 	}
-	if got := demand(generated(t, "packing", 1, 100, day)); got.cpu < day.Seconds() || math.Abs(got.memory/got.cpu-1) > 0.01 {
-		t.Errorf("packing must need more than a day of memory and CPU alike, and needs %+v", got)
+}
+
+func TestLiveJobsNeedMemoryAndCPUAlike(t *testing.T) {
+	for _, name := range []string{"packing", "even"} {
+		w := generated(t, name, 1, 100, 10*24*time.Hour)
+		var live work
+		for _, loop := range w.Loops {
+			all, part := demand(w, loop.Jobs), float64(loop.Live)/float64(len(loop.Jobs))
+			live.memory, live.cpu = live.memory+part*all.memory, live.cpu+part*all.cpu
+		}
+		if math.Abs(live.memory/live.cpu-1) > 0.05 {
+			t.Errorf("%s: they need %+v", name, live)
+		}
 	}
 }
 
