@@ -18,7 +18,7 @@ type bid struct {
 	parked     *lot
 	parkedSeat seat[*bid]
 	asideSeat  seat[*bid]
-	asideUntil model.Time // when a wait of its own ends, if it has one
+	vigil      *vigil // nil until it is first set aside
 
 	passedOver model.Time // since when better matches have been overtaking it at the head
 	gatherable int64      // the pool's generation in which some node was last seen to be large enough
@@ -93,7 +93,7 @@ func (b *bid) leaveLots() {
 		b.parked.bids.set(&b.parkedSeat, false)
 		b.parked = nil
 	}
-	b.lane.aside.set(&b.asideSeat, false)
+	b.leaveAside()
 }
 
 // retry has the ask looked at afresh, after a change of its own that may let it pass.

@@ -116,7 +116,7 @@ func (b *branch) charge(amount, ofMasters *res.Vector, count int, fell bool) {
 		if b.parent != nil {
 			b.rerank()
 		}
-		if fell {
+		if fell || len(b.overUsers) > 0 && b.sharesAmongUsers() { // users' limits grow with their leaf's use
 			b.noteLoosened()
 		}
 	}

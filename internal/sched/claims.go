@@ -52,7 +52,7 @@ func (c *claim) drop() {
 	}
 	c.node.claims, c.bid.ask.claims = slices.DeleteFunc(c.node.claims, same), slices.DeleteFunc(c.bid.ask.claims, same)
 	c.node.give(&c.need)
-	c.bid.lane.reclaimed, c.bid = true, nil
+	c.bid = nil
 }
 
 func (n *Node) dropClaims() {

@@ -88,7 +88,7 @@ func (h *Holding) vacate() {
 	n.Used.Sub(&h.Charged)
 	if h.Master {
 		n.masterUsed.Sub(&h.Charged)
-		n.pool.own.widened = true
+		n.pool.own.masterLeft(n)
 	}
 	n.give(&h.Charged)
 	h.leave()

@@ -28,6 +28,8 @@ type lane struct {
 	nextBit  uint8
 
 	aside         roster[*bid]    // could not be placed, although their shape is not to blame
+	roaming       roster[*bid]    // those of them that watch no nodes in particular
+	alarms        heap[*bid]      // those with a wait of their own, by its end
 	loosened      roster[*branch] // with something parked, and whose use has fallen
 	masterLimited roster[*branch]
 	claims        []*claim // oldest first
@@ -36,7 +38,6 @@ type lane struct {
 	// What has happened since the last wake.
 	grown                      []*Node
 	resized, widened, released bool
-	reclaimed                  bool // a claim has given its room back
 }
 
 func (s *Scheduler) newLane(p *pool, lending bool) *lane {

@@ -15,6 +15,10 @@ type placement struct {
 // smallRack is as many nodes as it pays to read one by one. Past that, the index answers sooner.
 const smallRack = 128
 
+func (s *Scheduler) namesLargeRack(p *places) bool {
+	return slices.ContainsFunc(p.racks, func(rack *seat[*place]) bool { return len(s.racks[rack.owner.name]) > smallRack })
+}
+
 // waits returns until when an ask holds out for its hosts, and for its racks. It does not wait for
 // a place where there is no node.
 func (l *lane) waits(a *ask) (hosts, racks model.Time) {
@@ -124,7 +128,7 @@ func (l *lane) placeAmong(b *bid, p pass, liked func(*Node) bool) placement {
 	reach := l.reach(a)
 	if reach <= onRack && len(a.places.racks) > 0 {
 		var n *Node
-		if slices.ContainsFunc(a.places.racks, func(rack *seat[*place]) bool { return len(l.s.racks[rack.owner.name]) > smallRack }) {
+		if l.s.namesLargeRack(&a.places) {
 			n = l.pool.find(sh, p, pack, at(onRack))
 		} else {
 			n = bestListed(l.s.racks, a.places.racks, pack, usable)

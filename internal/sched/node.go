@@ -14,13 +14,14 @@ type Node struct {
 	filed      *index     // nil while it is suspended
 	turn       uint64     // when it was filed, among the nodes of its pool
 	cell       cell
-	grown      bool
+	grown      struct{ own, lent bool } // it is on that lane's list
 	suspended  bool
 	strained   bool
 	pool       *pool
 
 	holdings    []*Holding
 	claims      []*claim
+	watchers    roster[*bid] // set aside until it has room
 	lastRelease model.Time
 
 	Used, Capacity res.Vector
@@ -115,7 +116,7 @@ func (s *Scheduler) leavePool(n *Node) {
 	n.pool.capacity.Sub(&n.Capacity)
 	n.pool.generation++
 	n.pool.changed(func(l *lane) { l.resized = true })
-	n.grown = false
+	n.grown.own, n.grown.lent = false, false
 }
 
 // SetCondition says whether a node gets no new grants, or only those that fit nowhere else. What it
@@ -179,11 +180,16 @@ func (n *Node) take(amount *res.Vector) {
 func (n *Node) give(amount *res.Vector) {
 	n.free.Add(amount)
 	n.refile()
-	if !n.grown {
-		n.grown = true
-		n.pool.own.grown = append(n.pool.own.grown, n)
+	n.pool.changed(func(l *lane) {
+		if listed := n.grownIn(l); !*listed {
+			*listed, l.grown = true, append(l.grown, n)
+		}
+	})
+}
+
+func (n *Node) grownIn(l *lane) *bool {
+	if l.lending {
+		return &n.grown.lent
 	}
-	if lent := n.pool.lent; lent != nil {
-		lent.widened = true
-	}
+	return &n.grown.own
 }

@@ -58,17 +58,6 @@ func (l *lane) stop(b *bid) bool {
 	return true
 }
 
-// setAside hides a bid from a pass, and the one before it, until something happens that could place it.
-// It keeps its claim to be the head unless it is hopeless.
-func (l *lane) setAside(b *bid, p pass, hopeless bool) {
-	b.rank.wants[choosy], b.rank.wants[p] = mask{}, mask{}
-	b.asideUntil = l.nextChange(b.ask)
-	l.aside.set(&b.asideSeat, true)
-	if hopeless {
-		b.sit()
-	}
-}
-
 func (b *branch) noteLoosened() {
 	if b.full || len(b.overLimit.bids)+len(b.overUsers) > 0 {
 		b.lane.loosened.set(&b.loosenedSeat, true)
@@ -90,10 +79,17 @@ func (l *lane) wake() {
 	l.wakeShapes()
 	l.wakeAside()
 	for _, n := range l.grown {
-		n.grown = false
+		*n.grownIn(l) = false
 	}
 	clear(l.grown)
-	l.grown, l.widened, l.released, l.reclaimed = l.grown[:0], false, false, false
+	l.grown, l.widened, l.released = l.grown[:0], false, false
+}
+
+// catchUp wakes a lane in the midst of a round, if anything has happened to it.
+func (l *lane) catchUp() {
+	if l.settle(); l.widened || len(l.grown)+len(l.loosened) > 0 {
+		l.wake()
+	}
 }
 
 func (l *lane) wakeLimited() {
@@ -131,41 +127,6 @@ func (l *lane) wakeShapes() {
 	for _, seat := range slices.Backward(l.blocked) {
 		if l.widened || l.mayFitGrown(seat.owner) {
 			l.setBlocked(seat.owner, false)
-		}
-	}
-}
-
-func (l *lane) wakeAside() {
-	for _, seat := range slices.Backward(l.aside) {
-		b := seat.owner
-		if l.widened || b.asideUntil != 0 && l.s.now >= b.asideUntil || len(l.grown) > 0 && l.mayPlaceOnGrown(b) {
-			b.stand()
-		}
-	}
-}
-
-func (l *lane) mayPlaceOnGrown(b *bid) bool {
-	if l.reach(b.ask) != onHost {
-		return l.mayFitGrown(b.shape)
-	}
-	return slices.ContainsFunc(b.ask.places.hosts, func(host *seat[*place]) bool {
-		return slices.ContainsFunc(l.s.hosts[host.owner.name], func(n *Node) bool { return b.shape.need.FitsIn(&n.free) })
-	})
-}
-
-// reconsider reopens the choosy pass, in the midst of a round, for what a node has come to match.
-func (l *lane) reconsider(n *Node) {
-	suits := func(sh *shape) bool { return sh.lean != even && sh.need.FitsIn(&n.free) && n.suits(sh) }
-	for _, seat := range slices.Backward(l.blocked) {
-		if sh := seat.owner; sh.blocked[choosy] && suits(sh) {
-			l.setBlockedIn(choosy, sh, false)
-		}
-	}
-	for _, seat := range slices.Backward(l.aside) {
-		if b := seat.owner; suits(b.shape) {
-			if _, admitted := l.admits(b, n); admitted {
-				b.stand()
-			}
 		}
 	}
 }

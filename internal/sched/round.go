@@ -24,9 +24,7 @@ func (s *Scheduler) Schedule(now model.Time, budget int) (grants []*Holding, mor
 				if budget <= 1 {
 					return s.grants, true
 				}
-				if l.reclaimed || len(l.loosened) > 0 {
-					l.wake()
-				}
+				l.catchUp()
 			}
 		}
 		// A grant in one lane can end an ask that was holding others up in an earlier one.
@@ -49,7 +47,7 @@ func (l *lane) step() bool {
 	if b == nil {
 		return false
 	}
-	if head != nil && b != head && l.passOver(head) {
+	if head != nil && b != head && l.passOver(head) || l.lending && l.pool.own.reserveFromBorrowers() {
 		return true
 	}
 	l.s.grant(b, where)
@@ -97,6 +95,13 @@ func (l *lane) passOver(head *bid) bool {
 	return false
 }
 
+// reserveFromBorrowers is told that room is about to be lent, and reports whether it has reserved some for the head first.
+func (l *lane) reserveFromBorrowers() bool {
+	l.catchUp()
+	head := l.head()
+	return head != nil && l.canReserve(head) && l.place(head, anyNode).node == nil && l.reserve(head)
+}
+
 // choose returns the most deserving bid that can be placed on a node that suits it, or else on any.
 func (l *lane) choose() (*bid, placement) {
 	for p := range passes {
@@ -119,7 +124,8 @@ func (l *lane) choose() (*bid, placement) {
 func (s *Scheduler) grant(b *bid, where placement) {
 	// Lanes are served in one order, and an ask may prefer its partitions in another.
 	for i := range b.choice {
-		if better := &b.ask.bids[i]; better.lane.limitOn(better).cause == model.WaitTurn {
+		better := &b.ask.bids[i]
+		if better.lane.catchUp(); better.lane.limitOn(better).cause == model.WaitTurn {
 			if there := better.lane.place(better, anyNode); there.node != nil {
 				b, where = better, there
 				break
@@ -130,14 +136,11 @@ func (s *Scheduler) grant(b *bid, where placement) {
 }
 
 func (s *Scheduler) award(b *bid, where placement) {
-	a, leaf := b.ask, b.account.leaf
+	a := b.ask
 	h := s.Adopt(s.now, a.consumer, where.node, a.allotment, a.master, b.lane.lending)
 	h.origin, h.level = a, where.level
 	s.grants = append(s.grants, h)
 	b.passedOver = 0
 	a.consumer.uncollected++
 	s.consume(a, where)
-	if leaf.sharesAmongUsers() {
-		leaf.noteLoosened() // its users' limits grow with its use
-	}
 }

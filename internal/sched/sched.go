@@ -80,7 +80,8 @@ func (s *Scheduler) layOut() {
 	}
 	for _, seat := range s.nodes {
 		n := seat.owner
-		n.claims, n.filed, n.next, n.grown, n.poolSeat.at = nil, nil, nil, false, 0
+		n.claims, n.watchers, n.filed, n.next, n.poolSeat.at = nil, nil, nil, nil, 0
+		n.grown.own, n.grown.lent = false, false
 		n.free = n.Capacity.Minus(n.Used)
 		for _, h := range n.holdings {
 			h.claim, h.doomedSeat.at = nil, 0
