@@ -75,7 +75,7 @@ func (b *branch) divide() {
 	// A queue without a guarantee gets only what all others leave.
 	const leastWeight, halvings = 1e-9, 100
 	part := func(child *branch, level float64) float64 {
-		weight := child.guaranteedShare
+		weight := max(child.guaranteedShare, child.Fraction) // unrounded, or a queue could be owed a hair less than its guarantee
 		if b.config.ByWeight {
 			weight = child.Weight
 		}
