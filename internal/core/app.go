@@ -42,7 +42,7 @@ func (c *Cluster) setState(a *app, state model.AppState) {
 	c.totals.Apps[state]++
 	a.State = state
 	c.touch(a, showNow)
-	c.out.publishCluster = true
+	c.out.publishTotals = true
 }
 
 // conclude gives an application its final state. Clients learn of it only once the record is stored.

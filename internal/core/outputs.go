@@ -18,6 +18,9 @@ type outputs struct {
 	staleNodes     []*node
 	nodeChanges    []model.NodeChange
 	publishCluster bool
+	publishTotals  bool                 // an application has changed state
+	treeStale      bool                 // the queues were published as they were before that
+	cluster        *model.ClusterStatus // as last published
 }
 
 // orders are gathered per application and turn, so that a container costs no output of its own.
@@ -98,7 +101,7 @@ func (c *Cluster) publishStale() {
 			c.publishNode(n)
 		}
 	}
-	if len(c.out.staleApps) > 0 {
+	if len(c.out.staleApps) > 0 || c.out.treeStale {
 		c.out.publishCluster = true
 	}
 	c.out.staleApps, c.out.staleNodes = emptied(c.out.staleApps), slices.Delete(c.out.staleNodes, 0, len(nodes))
@@ -118,7 +121,7 @@ func (c *Cluster) flush() {
 			status := c.statusOf(a)
 			if a.due&storeNow != 0 {
 				o.save(model.ProgressRecord{Status: status})
-				o.publishCluster = true
+				o.publishTotals = true
 			}
 			o.send(owner, model.AppChanged{ID: a.ID, Status: status})
 			a.stale = false
@@ -136,10 +139,24 @@ func (c *Cluster) flush() {
 		o.send(model.Nobody, model.NodesChanged{Nodes: o.nodeChanges})
 		o.nodeChanges = nil
 	}
-	if o.publishCluster {
-		o.publishCluster = false
-		o.send(model.Nobody, model.ClusterChanged{Status: c.clusterStatus()})
+	if o.publishCluster || o.publishTotals {
+		c.flushCluster()
 	}
+}
+
+// fewToDescribe is as many queues and live applications as may be read whenever an application changes
+// state. Past that it takes milliseconds, so the queues' figures wait for the next tick.
+const fewToDescribe = 500
+
+func (c *Cluster) flushCluster() {
+	o := &c.out
+	if o.treeStale = !o.publishCluster && c.tree.Len()+len(c.live) > fewToDescribe; o.treeStale {
+		o.cluster = c.clusterStatus(o.cluster.Root)
+	} else {
+		o.cluster = c.clusterStatus(c.sched.Status())
+	}
+	o.publishCluster, o.publishTotals = false, false
+	o.send(model.Nobody, model.ClusterChanged{Status: o.cluster})
 }
 
 // emptied keeps a slice's room and lets go of what it pointed to.

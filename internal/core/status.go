@@ -36,9 +36,9 @@ func (c *Cluster) refine(a *app, w *model.Wait) {
 	}
 }
 
-func (c *Cluster) clusterStatus() *model.ClusterStatus {
+func (c *Cluster) clusterStatus(root model.QueueStatus) *model.ClusterStatus {
 	status := c.totals
-	status.Root, status.Config = c.sched.Status(), c.config
+	status.Root, status.Config = root, c.config
 	status.Reservations, status.Reserved = c.sched.Reserved()
 	status.CountCPU, status.MinAllocation, status.MaxAllocation = c.config.CountCPU, c.config.MinAllocation, c.maxAllocation()
 	return &status

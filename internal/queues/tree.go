@@ -108,6 +108,9 @@ func (t *Tree) named(name string) []*Queue {
 	return all
 }
 
+// Len is how many queues there are.
+func (t *Tree) Len() int { return len(t.byPath) }
+
 func (t *Tree) fair() bool { return t.config.Dialect == model.FairFile }
 
 func rooted(name string) bool { return name == rootPath || strings.HasPrefix(name, rootPath+".") }
