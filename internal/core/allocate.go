@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bobbin/internal/model"
+	"bobbin/internal/sched"
 )
 
 // mailbox is what an AM has yet to hear. It is in the core, and not beside the AM's connection,
@@ -57,6 +58,9 @@ func (c *Cluster) allocate(cmd *model.Allocate) error {
 
 // checkAllocate refuses a request before any of it is applied, and leaves its asks in c.rounded.
 func (c *Cluster) checkAllocate(a *app, cmd *model.Allocate) (err error) {
+	if max(len(cmd.Asks), len(cmd.Release), len(cmd.Unblacklist)) > sched.MaxAskRows || len(cmd.Resizes) > maxGrowing {
+		return model.Refuse(model.BadAsk, "One call may carry at most %d asks, releases or blacklist changes, and %d resizes. Send them in several.", sched.MaxAskRows, maxGrowing)
+	}
 	for _, id := range cmd.Release {
 		if id.Attempt.App != a.ID {
 			return model.Refuse(model.BadRelease, "Cannot release %s: it does not belong to %s.", id, a.ID)

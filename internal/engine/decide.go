@@ -22,6 +22,7 @@ type decider struct {
 	*Engine
 	perform func(context.Context, model.Effect)
 
+	clock      clock
 	lastTicket model.Ticket
 	waiting    map[model.Ticket]chan model.Reply
 	gate       session.Gate
@@ -62,7 +63,7 @@ func (d *decider) run(ctx context.Context) error {
 
 func (d *decider) turn(ctx context.Context, tick bool) error {
 	began := time.Now()
-	now, commands := model.TimeOf(began), min(len(d.inbox), commandsPerTurn)
+	now, commands := d.clock.read(began), min(len(d.inbox), commandsPerTurn)
 	for range commands {
 		m := <-d.inbox
 		d.core.Apply(now, d.ticket(m.reply), m.command)

@@ -15,6 +15,7 @@ type account struct {
 
 	used, masterUsed res.Vector
 	holdings         int
+	forWorkers       bool // it has had a bid that was not for an AM
 	seat             seat[*account]
 	planned          res.Vector // what preemption is about to give it, less what it is about to take
 }

@@ -38,17 +38,17 @@ func (l *lane) watch(b *bid) {
 		l.roaming.set(&v.roamingSeat, true)
 		return
 	}
-	add := func(lists map[string][]*Node, places roster[*place]) {
+	add := func(nodesAt func(string) []*Node, places roster[*place]) {
 		for _, place := range places {
-			for _, n := range lists[place.owner.name] {
+			for _, n := range nodesAt(place.owner.name) {
 				if n.pool == l.pool {
 					v.posts = append(v.posts, post{n, seat[*bid]{owner: b}})
 				}
 			}
 		}
 	}
-	if add(l.s.hosts, named.hosts); reach == onRack {
-		add(l.s.racks, named.racks)
+	if add(l.s.onHost, named.hosts); reach == onRack {
+		add(l.s.inRack, named.racks)
 	}
 	for i := range v.posts {
 		v.posts[i].node.watchers.set(&v.posts[i].seat, true)

@@ -113,6 +113,16 @@ func (c *Consumer) newRows(rows []model.AskRow) (n int) {
 	return n
 }
 
+func (c *Consumer) newAsks(rows []model.AskRow) int {
+	keys := map[model.AskKey]bool{}
+	for i := range rows {
+		if rows[i].Count > 0 && c.asks[rows[i].AskKey] == nil {
+			keys[rows[i].AskKey] = true
+		}
+	}
+	return len(keys)
+}
+
 func (s *Scheduler) raiseCount(now model.Time, a *ask, count int32) {
 	if a.count == 0 {
 		a.since, a.patience, a.restUntil = now, 0, 0

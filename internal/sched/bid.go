@@ -46,6 +46,7 @@ func (s *Scheduler) openBids(a *ask) {
 	for i := range a.bids {
 		b := &a.bids[i]
 		b.ask, b.choice, b.account = a, i, a.consumer.account(b.lane)
+		b.account.forWorkers = b.account.forWorkers || !a.master
 		b.shape = b.lane.wantShape(s.counted(a.allotment.Charged))
 		b.rank = rank[*bid]{key: float64(a.key.Priority), tie: a.key.RequestID, owner: b}
 		b.parkedSeat.owner, b.asideSeat.owner = b, b

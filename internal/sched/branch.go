@@ -17,6 +17,7 @@ type branch struct {
 	full   bool // too close to its maximum for any ask, so it is out of its parent's heap
 
 	used, masterUsed res.Vector
+	promised         res.Vector // to preemptions at or beneath it
 	holdings         int
 	readyChildren    heap[*branch]
 	readyAccounts    heap[*account]
@@ -119,6 +120,14 @@ func (b *branch) charge(amount, ofMasters *res.Vector, count int, fell bool) {
 		if fell || len(b.overUsers) > 0 && b.sharesAmongUsers() { // users' limits grow with their leaf's use
 			b.noteLoosened()
 		}
+	}
+}
+
+// promise holds room in a leaf and the queues above it for a preemption, or with a negative amount lets it go.
+func (b *branch) promise(amount res.Vector) {
+	for ; b != nil; b = b.parent {
+		b.promised.Add(&amount)
+		b.noteLoosened()
 	}
 }
 

@@ -34,7 +34,9 @@ type claim struct {
 func (l *lane) addClaim(b *bid, n *Node, preempting bool) *claim {
 	c := &claim{bid: b, node: n, need: b.shape.need, since: l.s.now, preempting: preempting}
 	l.claims, n.claims, b.ask.claims = append(l.claims, c), append(n.claims, c), append(b.ask.claims, c)
-	if !preempting {
+	if preempting {
+		b.account.leaf.promise(c.need)
+	} else {
 		l.gathering++
 	}
 	n.take(&c.need)
@@ -47,7 +49,9 @@ func (c *claim) drop() {
 	for len(c.victims) > 0 {
 		c.victims[0].pardon()
 	}
-	if !c.preempting {
+	if c.preempting {
+		c.bid.account.leaf.promise(res.Vector{}.Minus(c.need))
+	} else {
 		c.bid.lane.gathering--
 	}
 	c.node.claims, c.bid.ask.claims = slices.DeleteFunc(c.node.claims, same), slices.DeleteFunc(c.bid.ask.claims, same)
@@ -86,12 +90,23 @@ func (l *lane) mayGather(b *bid) bool {
 		return false
 	}
 	if b.gatherable != l.pool.generation+1 {
-		if !slices.ContainsFunc(l.pool.nodes, func(n *seat[*Node]) bool { return l.couldHold(b, n.owner) }) {
+		if !l.couldHoldAnywhere(b) {
 			return false
 		}
 		b.gatherable = l.pool.generation + 1
 	}
 	return true
+}
+
+func (l *lane) couldHoldAnywhere(b *bid) bool {
+	could := func(n *Node) bool { return n.pool == l.pool && l.couldHold(b, n) }
+	among := func(nodesAt func(string) []*Node, named roster[*place]) bool {
+		return slices.ContainsFunc(named, func(p *seat[*place]) bool { return slices.ContainsFunc(nodesAt(p.owner.name), could) })
+	}
+	if named := &b.ask.places; named.strict {
+		return among(l.s.onHost, named.hosts) || among(l.s.inRack, named.racks)
+	}
+	return slices.ContainsFunc(l.pool.nodes, func(n *seat[*Node]) bool { return could(n.owner) })
 }
 
 func (l *lane) canReserve(b *bid) bool {
@@ -131,7 +146,7 @@ func (l *lane) tendClaims() {
 
 func (l *lane) tend(c *claim) {
 	b, n, a := c.bid, c.node, c.bid.ask
-	limit := l.limitOn(b).cause
+	limit := l.limitFor(b, asker(c.preempting)).cause
 	level, admitted := l.admits(b, n)
 	switch {
 	case !admitted || a.consumer.paused() || limit != model.WaitTurn && (limit != model.WaitQueueLimit || !n.awaitsVictims()):
@@ -141,8 +156,8 @@ func (l *lane) tend(c *claim) {
 		a.patience = 0
 		l.s.award(b, placement{n, level})
 	case c.preempting:
-		if !c.need.FitsIn(new(n.outlook().Plus(c.need))) {
-			c.drop() // it counted on room from another claim's victims, who were reprieved
+		if !c.enough() {
+			c.drop()
 		}
 	case !l.couldHold(b, n):
 		c.drop()

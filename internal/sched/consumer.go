@@ -9,6 +9,7 @@ import (
 
 // Limits on what one consumer can make the scheduler hold.
 const (
+	MaxAsks        = 5_000 // each of a priority and request ID
 	MaxAskRows     = 100_000
 	MaxBlacklist   = 50_000
 	MaxUncollected = 20_000
@@ -174,6 +175,9 @@ func (s *Scheduler) Blacklist(c *Consumer, add, remove []string) {
 func (c *Consumer) CheckGrowth(rows []model.AskRow, blacklist []string) error {
 	if c.rows+len(rows) > MaxAskRows && c.rows+c.newRows(rows) > MaxAskRows {
 		return model.Refuse(model.BadAsk, "An application may have at most %d rows of asks outstanding. Ask for fewer at a time, or name fewer hosts.", MaxAskRows)
+	}
+	if len(c.asks)+len(rows) > MaxAsks && len(c.asks)+c.newAsks(rows) > MaxAsks {
+		return model.Refuse(model.BadAsk, "An application may have at most %d asks outstanding, each of a priority and request ID. Put containers of one size in one ask.", MaxAsks)
 	}
 	entries := len(c.blacklist)
 	for _, name := range blacklist {

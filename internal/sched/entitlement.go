@@ -72,10 +72,10 @@ func (p *planner) measure(b *branch) {
 // divide shares a queue's ideal among its children: each gets its minimum, and more in proportion
 // to its weight or guarantee, but nothing that it does not want.
 func (b *branch) divide() {
-	// A queue without a guarantee gets only what all others leave.
-	const leastWeight, halvings = 1e-9, 100
+	// A queue without a guarantee gets only what all others leave. Its weight is too small for exceeds to notice.
+	const leastWeight, halvings = 1e-15, 110
 	part := func(child *branch, level float64) float64 {
-		weight := max(child.guaranteedShare, child.Fraction) // unrounded, or a queue could be owed a hair less than its guarantee
+		weight := max(child.guaranteedShare, child.Fraction) // the latter is not rounded down
 		if b.config.ByWeight {
 			weight = child.Weight
 		}

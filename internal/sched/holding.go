@@ -57,7 +57,7 @@ func (s *Scheduler) Resize(h *Holding, to *model.Allotment) (obstacle model.Caus
 	leaf.lane.settle()
 	switch {
 	case gain == res.Vector{}:
-	case leaf.exceeded(&gain) != nil:
+	case leaf.exceeded(&gain, newcomer) != nil:
 		return model.WaitQueueLimit, false
 	case h.Master && !leaf.admitsMaster(&gain):
 		return model.WaitMasterLimit, false

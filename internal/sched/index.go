@@ -28,6 +28,14 @@ const (
 
 type cell struct{ row, column uint8 }
 
+// precedes reports whether a search comes to c before d.
+func (c cell) precedes(d cell, pack bool) bool {
+	if c.row != d.row {
+		return c.row < d.row == pack
+	}
+	return c.column != d.column && c.column < d.column == pack
+}
+
 func cellOf(v *res.Vector) cell {
 	return cell{classOf(v[res.Memory] / memoryUnit), classOf(v[res.CPU] / cpuUnit)}
 }

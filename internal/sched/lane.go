@@ -20,12 +20,13 @@ type lane struct {
 	slots    []int // the resources that are counted, and that the pool has
 	smallest res.Vector
 
-	shapes   map[res.Vector]*shape
-	blocked  roster[*shape] // in either pass
-	open     [passes]mask
-	openOn   [passes][256]int32 // how many open shapes each bit stands for
-	freeBits []uint8
-	nextBit  uint8
+	shapes     map[res.Vector]*shape
+	blocked    roster[*shape] // in either pass
+	openShapes [passes]roster[*shape]
+	open       [passes]mask
+	openOn     [passes][256]int32 // how many open shapes each bit stands for
+	freeBits   []uint8
+	nextBit    uint8
 
 	aside         roster[*bid]    // could not be placed, although their shape is not to blame
 	roaming       roster[*bid]    // those of them that watch no nodes in particular

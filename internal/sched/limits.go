@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"slices"
+
 	"bobbin/internal/model"
 	"bobbin/internal/res"
 )
@@ -12,7 +14,14 @@ type limit struct {
 }
 
 // limitOn is the one check of all limits: it stops grants, and it gives the reason.
-func (l *lane) limitOn(b *bid) limit {
+func (l *lane) limitOn(b *bid) limit { return l.limitFor(b, newcomer) }
+
+// asker is who wants a queue's room. What has been promised to preemptions is there only for them.
+type asker bool
+
+const newcomer, preemptor asker = false, true
+
+func (l *lane) limitFor(b *bid, who asker) limit {
 	leaf, need := b.account.leaf, &b.shape.need
 	if l.lending {
 		return limit{}
@@ -20,7 +29,7 @@ func (l *lane) limitOn(b *bid) limit {
 	if leaf.NoShare || l.pool.label != "" && !leaf.queue.MayUse(l.pool.label) {
 		return limit{model.WaitNoShare, leaf}
 	}
-	if over := leaf.exceeded(need); over != nil {
+	if over := leaf.exceeded(need, who); over != nil {
 		return limit{model.WaitQueueLimit, over}
 	}
 	if b.ask.master && !leaf.admitsMaster(need) {
@@ -35,12 +44,15 @@ func (l *lane) limitOn(b *bid) limit {
 // room is how much more the queue's own maximum allows.
 func (b *branch) room() res.Vector { return b.Maximum.Minus(b.used) }
 
-func (b *branch) allows(need *res.Vector) bool {
+func (b *branch) allows(need *res.Vector, who asker) bool {
 	above := &b.lane.pool.capacity
 	if b.parent != nil {
 		above = &b.parent.Maximum
 	}
 	for i, amount := range need {
+		if amount > 0 && who == newcomer {
+			amount += b.promised[i]
+		}
 		if amount > 0 && amount > b.Maximum[i]-b.used[i] && b.Maximum[i] < above[i] {
 			return false
 		}
@@ -50,9 +62,9 @@ func (b *branch) allows(need *res.Vector) bool {
 
 // exceeded returns the lowest queue, from b up, whose maximum does not allow need; nil if all do.
 // One that may use all that its parent may is never named, since raising its setting would not help.
-func (b *branch) exceeded(need *res.Vector) *branch {
+func (b *branch) exceeded(need *res.Vector, who asker) *branch {
 	for ; b != nil; b = b.parent {
-		if b.Capped && !b.allows(need) {
+		if b.Capped && !b.allows(need, who) {
 			return b
 		}
 	}
@@ -84,11 +96,14 @@ func (b *branch) admitsMaster(need *res.Vector) bool {
 }
 
 // Headroom is how much more the consumer could be granted, if the free room were all in one place.
-// It counts the default partition, and those that the consumer has asked for.
+// It counts the partitions in which the consumer has asked for workers, or else the default one.
 func (s *Scheduler) Headroom(c *Consumer) (total res.Vector) {
-	c.account(s.lanes[0])
+	if !slices.ContainsFunc(c.accounts, func(acc *account) bool { return acc.forWorkers }) {
+		s.lanes[0].settle()
+		return c.account(s.lanes[0]).headroom()
+	}
 	for _, acc := range c.accounts {
-		if l := acc.leaf.lane; !l.lending {
+		if l := acc.leaf.lane; !l.lending && acc.forWorkers {
 			l.settle()
 			total = total.Plus(acc.headroom())
 		}
@@ -102,11 +117,12 @@ func (acc *account) headroom() res.Vector {
 	if leaf.NoShare {
 		return res.Vector{}
 	}
-	room := l.pool.capacity.Minus(l.root.used)
+	room := l.pool.capacity.Minus(l.root.used).Minus(l.pool.unreachable())
 	for b := leaf; b != nil; b = b.parent {
 		room = room.Min(b.room())
 	}
-	if most := leaf.userCeiling(acc.tenant); most < 1 {
+	if most := leaf.userCeiling(acc.tenant); most < 1 || leaf.activeWeight > acc.tenant.weight {
+		most = min(leaf.userLimit(acc.tenant), 1) // alone, a user's limit would grow with its use
 		room = room.Min(fraction(l.pool.capacity, most).Minus(acc.tenant.used))
 	}
 	return room.Max(res.Vector{})

@@ -12,27 +12,20 @@ type placement struct {
 	level level
 }
 
-// smallRack is as many nodes as it pays to read one by one. Past that, the index answers sooner.
-const smallRack = 128
-
-func (s *Scheduler) namesLargeRack(p *places) bool {
-	return slices.ContainsFunc(p.racks, func(rack *seat[*place]) bool { return len(s.racks[rack.owner.name]) > smallRack })
-}
-
 // waits returns until when an ask holds out for its hosts, and for its racks. It does not wait for
 // a place where there is no node.
 func (l *lane) waits(a *ask) (hosts, racks model.Time) {
-	exists := func(lists map[string][]*Node, named roster[*place]) bool {
-		return slices.ContainsFunc(named, func(p *seat[*place]) bool { return lists[p.owner.name] != nil })
+	exists := func(nodesAt func(string) []*Node, named roster[*place]) bool {
+		return slices.ContainsFunc(named, func(p *seat[*place]) bool { return nodesAt(p.owner.name) != nil })
 	}
 	config := &l.s.config.Locality
 	switch {
 	case a.places.empty() || l.s.now >= a.since.Add(config.HostWait+config.RackWait):
 		return 0, 0
-	case exists(l.s.hosts, a.places.hosts):
+	case exists(l.s.onHost, a.places.hosts):
 		hosts = a.since.Add(config.HostWait)
 		return hosts, hosts.Add(config.RackWait)
-	case exists(l.s.racks, a.places.racks):
+	case exists(l.s.inRack, a.places.racks):
 		return 0, a.since.Add(config.RackWait)
 	}
 	return 0, 0
@@ -99,7 +92,7 @@ func (l *lane) place(b *bid, p pass) placement {
 	case a.places.empty() && !a.places.strict && len(a.consumer.blacklist)+len(a.avoid) == 0:
 		n := l.pool.find(b.shape, p, b.account.leaf.config.Pack, nil)
 		if n == nil {
-			l.setBlockedIn(p, b.shape, true)
+			l.block(b.shape, p)
 		}
 		return placement{node: n}
 	}
@@ -122,7 +115,8 @@ func (l *lane) placeAmong(b *bid, p pass, liked func(*Node) bool) placement {
 			return admitted && level == wanted && usable(n)
 		}
 	}
-	if n := bestListed(l.s.hosts, a.places.hosts, pack, usable); n != nil {
+	l.s.effort += len(a.places.byName) / namesCompared
+	if n := l.s.bestOnHosts(a.places.hosts, pack, usable); n != nil {
 		return placement{n, onHost}
 	}
 	reach := l.reach(a)
@@ -131,7 +125,7 @@ func (l *lane) placeAmong(b *bid, p pass, liked func(*Node) bool) placement {
 		if l.s.namesLargeRack(&a.places) {
 			n = l.pool.find(sh, p, pack, at(onRack))
 		} else {
-			n = bestListed(l.s.racks, a.places.racks, pack, usable)
+			n = l.s.bestInRacks(a.places.racks, sh, pack, usable)
 		}
 		if n != nil {
 			return placement{n, onRack}
@@ -147,17 +141,28 @@ func (l *lane) placeAmong(b *bid, p pass, liked func(*Node) bool) placement {
 // so many have been read, the best so far will do.
 const namesCompared = 32
 
-// bestListed returns the usable node at the named places that the index would have come to first.
-func bestListed(lists map[string][]*Node, named roster[*place], pack bool, usable func(*Node) bool) (best *Node) {
+// bestOnHosts returns the usable node on the named hosts that the index would have come to first.
+func (s *Scheduler) bestOnHosts(named roster[*place], pack bool, usable func(*Node) bool) (best *Node) {
 	for i, place := range named {
 		if best != nil && i >= namesCompared {
 			break
 		}
-		for _, n := range lists[place.owner.name] {
+		for _, n := range s.hosts[place.owner.name] {
 			if usable(n) && (best == nil || n.precedes(best, pack)) {
 				best = n
 			}
 		}
+	}
+	return best
+}
+
+// bestInRacks does the same for racks.
+func (s *Scheduler) bestInRacks(named roster[*place], sh *shape, pack bool, usable func(*Node) bool) (best *Node) {
+	for i, place := range named {
+		if best != nil && i >= namesCompared {
+			break
+		}
+		best = s.racks[place.owner.name].improve(best, sh, pack, usable)
 	}
 	return best
 }

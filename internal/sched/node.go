@@ -18,6 +18,8 @@ type Node struct {
 	suspended  bool
 	strained   bool
 	pool       *pool
+	rack       *rack
+	rackAt     int32
 
 	holdings    []*Holding
 	claims      []*claim
@@ -29,7 +31,7 @@ type Node struct {
 	Label          string
 	Owner          any
 	*model.Node
-	seat, poolSeat seat[*Node]
+	seat, poolSeat, suspendedSeat seat[*Node]
 }
 
 // Holdings is what runs on the node, in no useful order. It is valid until the next change.
@@ -46,7 +48,8 @@ func (s *Scheduler) AddNode(info *model.Node, capacity res.Vector, label string,
 	n := &Node{Node: info, Owner: owner, Label: label, Capacity: capacity, free: capacity}
 	n.seat.owner, n.poolSeat.owner = n, n
 	s.nodes.set(&n.seat, true)
-	s.hosts[n.ID.Host], s.racks[n.Rack] = append(s.hosts[n.ID.Host], n), append(s.racks[n.Rack], n)
+	s.hosts[n.ID.Host] = append(s.hosts[n.ID.Host], n)
+	s.enterRack(n)
 	s.enterPool(n)
 	s.placesChanged()
 	return n
@@ -59,15 +62,13 @@ func (s *Scheduler) RemoveNode(n *Node) {
 	}
 	s.leavePool(n)
 	s.nodes.set(&n.seat, false)
-	unlist(s.hosts, n.ID.Host, n)
-	unlist(s.racks, n.Rack, n)
-	s.placesChanged()
-}
-
-func unlist(lists map[string][]*Node, name string, n *Node) {
-	if lists[name] = slices.DeleteFunc(lists[name], func(m *Node) bool { return m == n }); len(lists[name]) == 0 {
-		delete(lists, name)
+	if host := n.ID.Host; len(s.hosts[host]) == 1 {
+		delete(s.hosts, host)
+	} else {
+		s.hosts[host] = slices.DeleteFunc(s.hosts[host], func(m *Node) bool { return m == n })
 	}
+	s.leaveRack(n)
+	s.placesChanged()
 }
 
 // placesChanged follows the coming or going of a host, which asks of any partition may be waiting for.
@@ -79,8 +80,9 @@ func (s *Scheduler) placesChanged() {
 
 // Redescribe follows a node's registering again, perhaps in another rack.
 func (s *Scheduler) Redescribe(n *Node, info *model.Node) {
-	unlist(s.racks, n.Rack, n)
-	n.Node, s.racks[info.Rack] = info, append(s.racks[info.Rack], n)
+	s.leaveRack(n)
+	n.Node = info
+	s.enterRack(n)
 	n.pool.generation++
 	s.placesChanged()
 }
@@ -98,6 +100,8 @@ func (s *Scheduler) Reshape(n *Node, capacity res.Vector, label string) {
 func (s *Scheduler) enterPool(n *Node) {
 	n.pool = s.pools[n.Label]
 	n.pool.nodes.set(&n.poolSeat, true)
+	n.suspendedSeat = seat[*Node]{owner: n}
+	n.pool.suspended.set(&n.suspendedSeat, n.suspended)
 	n.pool.capacity.Add(&n.Capacity)
 	n.pool.changed(func(l *lane) { l.resized = true })
 	for _, h := range n.holdings {
@@ -112,6 +116,7 @@ func (s *Scheduler) leavePool(n *Node) {
 		h.leave()
 	}
 	n.unfile()
+	n.pool.suspended.set(&n.suspendedSeat, false)
 	n.pool.nodes.set(&n.poolSeat, false)
 	n.pool.capacity.Sub(&n.Capacity)
 	n.pool.generation++
@@ -130,6 +135,7 @@ func (s *Scheduler) SetCondition(n *Node, suspended, strained bool) {
 		n.pool.generation++
 	}
 	n.suspended, n.strained = suspended, strained
+	n.pool.suspended.set(&n.suspendedSeat, suspended)
 	n.refile()
 	n.pool.changed(func(l *lane) { l.widened = true })
 }
@@ -152,6 +158,7 @@ func (n *Node) refile() {
 	default:
 		n.pool.healthy.file(n)
 	}
+	n.rack.cells[n.rackAt] = n.cell
 }
 
 // precedes reports whether the index would come to n before m.
@@ -159,10 +166,8 @@ func (n *Node) precedes(m *Node, pack bool) bool {
 	switch {
 	case n.strained != m.strained:
 		return m.strained
-	case n.cell.row != m.cell.row:
-		return n.cell.row < m.cell.row == pack
-	case n.cell.column != m.cell.column:
-		return n.cell.column < m.cell.column == pack
+	case n.cell != m.cell:
+		return n.cell.precedes(m.cell, pack)
 	}
 	return n.turn < m.turn
 }

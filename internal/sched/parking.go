@@ -48,7 +48,7 @@ func (l *lane) stop(b *bid) bool {
 		b.park(&b.account.tenant.over)
 	default:
 		// A queue at its maximum steps out as a whole, so that a release need not wake each of its asks.
-		if q := limit.branch; limit.cause == model.WaitQueueLimit && q.parent != nil && !q.allows(&l.smallest) {
+		if q := limit.branch; limit.cause == model.WaitQueueLimit && q.parent != nil && !q.allows(&l.smallest, newcomer) {
 			q.full = true
 			q.requeue()
 		} else {
@@ -96,11 +96,11 @@ func (l *lane) wakeLimited() {
 	for len(l.loosened) > 0 {
 		b := l.loosened[0].owner
 		l.loosened.set(&b.loosenedSeat, false)
-		if b.full && (!b.Capped || b.allows(&l.smallest)) {
+		if b.full && (!b.Capped || b.allows(&l.smallest, newcomer)) {
 			b.full = false
 			b.requeue()
 		}
-		b.overLimit.release(func(need *res.Vector) bool { return !b.NoShare && (!b.Capped || b.allows(need)) })
+		b.overLimit.release(func(need *res.Vector) bool { return !b.NoShare && (!b.Capped || b.allows(need, newcomer)) })
 		b.wakeUsers()
 	}
 	if !l.released {

@@ -5,6 +5,7 @@ import "bobbin/internal/res"
 // pool is the nodes of one partition.
 type pool struct {
 	label             string
+	suspended         roster[*Node]
 	nodes             roster[*Node]
 	capacity          res.Vector
 	healthy, strained index
@@ -22,6 +23,14 @@ func (p *pool) changed(note func(*lane)) {
 	if p.lent != nil {
 		note(p.lent)
 	}
+}
+
+// unreachable is the free room of the nodes that get no grants.
+func (p *pool) unreachable() (free res.Vector) {
+	for _, seat := range p.suspended {
+		free.Add(&seat.owner.free)
+	}
+	return free
 }
 
 // lean is which resource an ask takes more of, in proportion to what the pool has.

@@ -16,10 +16,8 @@ func (s *Scheduler) Preempt(now model.Time) (due []*Holding) {
 		return nil
 	}
 	for _, l := range s.lanes {
-		for _, c := range l.claims {
-			if now.Since(c.since) >= config.Notice {
-				due = append(due, c.victims...)
-			}
+		for _, c := range l.ripeClaims() {
+			due = append(due, c.victims...)
 		}
 	}
 	if len(due) == 0 && now >= s.nextPlan {
@@ -30,6 +28,40 @@ func (s *Scheduler) Preempt(now model.Time) (due []*Holding) {
 	}
 	return due
 }
+
+// ripeClaims returns the preemptions whose notice has run out. Limits may have filled up meanwhile,
+// so it rehearses each in the queues' books, and drops those that would kill for nothing.
+func (l *lane) ripeClaims() (ripe []*claim) {
+	for _, c := range l.claims {
+		if len(c.victims) == 0 || l.s.now.Since(c.since) < l.s.config.Preemption.Notice {
+			continue
+		}
+		l.settle()
+		b := c.bid
+		c.eachVictim((*Holding).leave)
+		if _, admitted := l.admits(b, c.node); admitted && !b.ask.consumer.paused() && l.limitOn(b).cause == model.WaitTurn && c.enough() {
+			b.account.charge(&c.need, 1, b.ask.master, false)
+			ripe = append(ripe, c)
+		} else {
+			c.eachVictim((*Holding).enter)
+			c.drop()
+		}
+	}
+	for _, c := range ripe {
+		c.bid.account.charge(new(res.Vector{}.Minus(c.need)), -1, c.bid.ask.master, true)
+		c.eachVictim((*Holding).enter)
+	}
+	return ripe
+}
+
+func (c *claim) eachVictim(visit func(*Holding)) {
+	for _, h := range c.victims {
+		visit(h)
+	}
+}
+
+// enough reports whether a preemption will have its room. It may have counted on another's victims, who were reprieved.
+func (c *claim) enough() bool { return c.need.FitsIn(new(c.node.outlook().Plus(c.need))) }
 
 // Doomed lists the consumer's holdings that are under notice.
 func (c *Consumer) Doomed() []*Holding {
@@ -158,7 +190,7 @@ func (p *planner) claimFor(b *bid, within bool) bool {
 	}
 	n, victims := search.run()
 	if n == nil {
-		p.hopeless[key] = true
+		p.hopeless[key] = !a.places.strict // its other asks may go where this one may not
 		return false
 	}
 	for _, c := range slices.Clone(n.claims) {

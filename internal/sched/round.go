@@ -21,7 +21,7 @@ func (s *Scheduler) Schedule(now model.Time, budget int) (grants []*Holding, mor
 			l.tendClaims()
 			l.wake()
 			for ; l.step(); budget-- {
-				if budget <= 1 {
+				if budget, s.effort = budget-s.effort, 0; budget <= 1 {
 					return s.grants, true
 				}
 				l.catchUp()

@@ -24,13 +24,15 @@ type Scheduler struct {
 	pools  map[string]*pool
 	lanes  []*lane // in the order in which they are served
 
-	nodes        roster[*Node]
-	hosts, racks map[string][]*Node
-	consumers    roster[*Consumer]
-	apps         map[*queues.Queue]int // consumers at or beneath each queue
-	wanting      int                   // asks with a count
-	serial       int64                 // of consumers and holdings
+	nodes     roster[*Node]
+	hosts     map[string][]*Node
+	racks     map[string]*rack
+	consumers roster[*Consumer]
+	apps      map[*queues.Queue]int // consumers at or beneath each queue
+	wanting   int                   // asks with a count
+	serial    int64                 // of consumers and holdings
 
+	effort   int        // extra steps that this one counts as, for reading long lists of places
 	nextPlan model.Time // of preemption
 	grants   []*Holding
 	holdings Slab[Holding]
@@ -38,7 +40,7 @@ type Scheduler struct {
 
 // New returns a scheduler without nodes or consumers. The tree is that of the configuration.
 func New(config *model.Config, tree *queues.Tree) *Scheduler {
-	s := &Scheduler{config: config, tree: tree, hosts: map[string][]*Node{}, racks: map[string][]*Node{}}
+	s := &Scheduler{config: config, tree: tree, hosts: map[string][]*Node{}, racks: map[string]*rack{}}
 	s.layOut()
 	return s
 }

@@ -1,6 +1,10 @@
 package sched
 
-import "bobbin/internal/res"
+import (
+	"slices"
+
+	"bobbin/internal/res"
+)
 
 // shape is a size that some bid of a lane wants. What is learnt about one bid's fit holds for all of its shape.
 type shape struct {
@@ -12,6 +16,7 @@ type shape struct {
 
 	blocked     [passes]bool // it fits on no node of that pass
 	blockedSeat seat[*shape]
+	openSeats   [passes]seat[*shape]
 }
 
 func (l *lane) wantShape(need res.Vector) *shape {
@@ -24,7 +29,7 @@ func (l *lane) wantShape(need res.Vector) *shape {
 			sh.bit = l.nextBit
 			l.nextBit++
 		}
-		sh.blockedSeat.owner, l.shapes[need] = sh, sh
+		sh.blockedSeat.owner, sh.openSeats[choosy].owner, sh.openSeats[anyNode].owner, l.shapes[need] = sh, sh, sh, sh
 		l.setBlocked(sh, false)
 	}
 	sh.bids++
@@ -56,12 +61,24 @@ func (l *lane) setBlockedIn(p pass, sh *shape, blocked bool) {
 		*open++
 	}
 	l.open[p].set(sh.bit, *open > 0)
+	l.openShapes[p].set(&sh.openSeats[p], !blocked)
 	l.blocked.set(&sh.blockedSeat, sh.blocked[choosy] || sh.blocked[anyNode])
 }
 
 // probe blocks the shape if it fits on no node of the pass.
 func (l *lane) probe(sh *shape, p pass) {
 	if !sh.blocked[p] && l.pool.find(sh, p, false, nil) == nil {
-		l.setBlockedIn(p, sh, true)
+		l.block(sh, p)
+	}
+}
+
+// block follows a search in which the shape fitted on no node of a pass. Nor then does a larger one that is
+// offered no other nodes, and to say so now saves a search of the queues for each.
+func (l *lane) block(sh *shape, p pass) {
+	for _, seat := range slices.Backward(l.openShapes[p]) {
+		other := seat.owner
+		if (p == anyNode || sh.lean == even || sh.lean == other.lean) && sh.need.FitsIn(&other.need) {
+			l.setBlockedIn(p, other, true)
+		}
 	}
 }

@@ -26,7 +26,7 @@ func (p *planner) newSearch(b *bid, within bool) *search {
 	s.between = s.borrowed && !exceeds(p.share(new(leaf.expected().Plus(*need)), false), leaf.outlook.owed)
 	s.borrowed = s.borrowed && p.pool.lent != nil
 	for q := leaf; q != nil; q = q.parent {
-		if q.Capped && !q.allows(new(need.Plus(q.outlook.planned))) {
+		if q.Capped && !q.allows(new(need.Plus(q.outlook.planned)), preemptor) {
 			s.beneath, s.queueRoom = cmp.Or(s.beneath, q), s.queueRoom.Min(q.room().Minus(q.outlook.planned))
 		}
 	}

@@ -102,6 +102,11 @@ func (o *Outbox) AddSignal(signal model.SendSignal) {
 	}
 }
 
+// AddResize keeps only a container's latest size.
+func (o *Outbox) AddResize(resize model.ResizeContainer) {
+	o.Resizes = append(slices.DeleteFunc(o.Resizes, func(earlier model.ResizeContainer) bool { return earlier.ID == resize.ID }), resize)
+}
+
 // Urgent reports whether the node should not wait for its next regular heartbeat.
 func (o *Outbox) Urgent() bool { return len(o.Kill)+len(o.CleanUp)+len(o.Signals)+len(o.Resizes) > 0 }
 

@@ -70,7 +70,7 @@ func (t *nodes) perform(effect model.Effect) {
 	case model.SendSignal:
 		t.tell(e.Node, func(o *session.Outbox) { o.AddSignal(e) })
 	case model.ResizeContainer:
-		t.tell(e.Node, func(o *session.Outbox) { o.Resizes = append(o.Resizes, e) })
+		t.tell(e.Node, func(o *session.Outbox) { o.AddResize(e) })
 	case model.ResizeNode:
 		t.tell(e.Node, func(o *session.Outbox) { o.Size = &e.Size })
 	case model.CleanUpApp:
