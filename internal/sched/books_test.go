@@ -29,6 +29,7 @@ type world struct {
 	nodes        []*node
 	apps         []*app // oldest first
 	containers   []*container
+	idler        map[string]int // by label, the slot that packing favours
 	reservations []*reservation // oldest first; only the reference makes them
 	serial       int
 }
@@ -44,12 +45,12 @@ func (c tally) note(what string, happened bool) {
 
 type node struct {
 	*model.Node
-	core                *sched.Node
-	size                res.Vector
-	label               string
-	suspended, strained bool
-	changed             int // nodes of one class take turns: the one that changed longest ago is next
-	lastRelease         model.Time
+	core                   *sched.Node
+	size                   res.Vector
+	label                  string
+	suspended, strained    bool
+	changed                int // nodes of one class take turns: the one that changed longest ago is next
+	lastRelease, restUntil model.Time
 }
 
 type app struct {
@@ -134,7 +135,7 @@ func (w *world) setLabels(labels ...model.Label) {
 }
 
 func (w *world) startAfresh() {
-	w.reservations = nil
+	w.reservations, w.idler = nil, nil
 	for _, n := range w.nodes {
 		n.changed = w.next()
 	}
@@ -236,6 +237,11 @@ func (w *world) move(a *app, path string) {
 		clear(k.passedOver)
 	}
 	w.prune(from)
+}
+
+func (w *world) hold(a *app, held bool) {
+	w.core.Hold(a.core, held)
+	a.held = held
 }
 
 func (w *world) blacklist(a *app, add, remove []string) {

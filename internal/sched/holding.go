@@ -100,6 +100,7 @@ func (h *Holding) enter() {
 	if h.borrowed && h.Node.pool.lent != nil {
 		l = h.Node.pool.lent
 	}
+	l.pool.used.Add(&h.Charged)
 	h.account = h.Consumer.account(l)
 	h.account.charge(&h.Charged, 1, h.Master, false)
 }
@@ -107,5 +108,6 @@ func (h *Holding) enter() {
 func (h *Holding) leave() {
 	var minus res.Vector
 	minus.Sub(&h.Charged)
+	h.Node.pool.used.Sub(&h.Charged)
 	h.account.charge(&minus, -1, h.Master, true)
 }

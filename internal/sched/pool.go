@@ -7,13 +7,14 @@ type pool struct {
 	label             string
 	suspended         roster[*Node]
 	nodes             roster[*Node]
-	capacity          res.Vector
+	capacity, used    res.Vector
 	healthy, strained index
 	own, lent         *lane // lent is nil if the label is exclusive
 	filings           uint64
 	generation        int64 // raised whenever some node's room for gathering shrinks
 
 	matching bool
+	idler    lean                   // the resource that the pool has lately had more of to spare
 	suited   [leans][classes]uint64 // for each lean and row of the index, the columns that match it
 	cursor   int                    // where the next search for victims starts
 }
@@ -50,6 +51,13 @@ const (
 	nodeTolerance = 1.25
 )
 
+// Asks come in whole sizes, so whichever kind is served first leaves the other's resource in scraps. Once the
+// pool has idleMargin more of one free, that one counts idleWeight times on each node, until the other is as far ahead.
+const (
+	idleMargin = 0.04
+	idleWeight = 2
+)
+
 func (p *pool) leanOf(need *res.Vector) lean {
 	if !p.matching {
 		return even
@@ -76,6 +84,12 @@ func (p *pool) balance(wanted bool) {
 		p.suited[even][row], p.suited[toMemory][row], p.suited[toCPU][row] = ^uint64(0), 0, 0
 		for column := 0; column < classes && p.matching; column++ {
 			memory, cpu := p.parts(floorOf(row)*memoryUnit, floorOf(column)*cpuUnit)
+			switch p.idler {
+			case toMemory:
+				memory *= idleWeight
+			case toCPU:
+				cpu *= idleWeight
+			}
 			if memory*nodeTolerance >= cpu {
 				p.suited[toMemory][row] |= 1 << column
 			}
@@ -83,6 +97,25 @@ func (p *pool) balance(wanted bool) {
 				p.suited[toCPU][row] |= 1 << column
 			}
 		}
+	}
+}
+
+// tilt favours the resource that stands idler.
+func (p *pool) tilt() {
+	if p.own.settle(); !p.matching {
+		return
+	}
+	idler := p.idler
+	switch memory, cpu := p.parts(p.used[res.Memory], p.used[res.CPU]); {
+	case cpu > memory+idleMargin:
+		idler = toMemory
+	case memory > cpu+idleMargin:
+		idler = toCPU
+	}
+	if idler != p.idler {
+		p.idler = idler
+		p.balance(true)
+		p.changed(func(l *lane) { l.widened = true })
 	}
 }
 

@@ -111,6 +111,30 @@ func (v *survey) matches(k *ask, n *node) bool {
 	}
 	memory, cpu := parts(k.size)
 	freeMemory, freeCPU := parts(classOf(v.free[n]))
+	if idler, known := v.idler[v.label]; known && idler == res.Memory {
+		freeMemory *= 2
+	} else if known {
+		freeCPU *= 2
+	}
 	mismatch := memory > cpu*1.1 && freeCPU > freeMemory*1.25 || cpu > memory*1.1 && freeMemory > freeCPU*1.25
 	return !mismatch
+}
+
+// noteIdlers remembers, for each partition, which resource was last 4 points less used than the other.
+func (w *world) noteIdlers() {
+	if w.idler == nil {
+		w.idler = map[string]int{}
+	}
+	for _, m := range w.markets() {
+		total, used := w.capacity(m.label), w.sum(func(c *container) bool { return c.node.label == m.label })
+		if total[res.Memory] == 0 || total[res.CPU] == 0 {
+			continue
+		}
+		memory, cpu := float64(used[res.Memory])/float64(total[res.Memory]), float64(used[res.CPU])/float64(total[res.CPU])
+		if cpu > memory+0.04 {
+			w.idler[m.label] = res.Memory
+		} else if memory > cpu+0.04 {
+			w.idler[m.label] = res.CPU
+		}
+	}
 }

@@ -10,17 +10,18 @@ import (
 
 // The reference is docs/scheduling.md done the slow way. For every decision it adds up what is in
 // use, sorts all the asks and tries every node. Between decisions it remembers only what the rules
-// themselves speak of: reservations, whose turn it is among nodes, and when a wait began.
+// themselves speak of: reservations, whose turn it is among nodes, when a wait began, and the idler resource.
 
 // decide makes the grants that Schedule should. A step of the budget is a grant, a reservation, or
 // finding the head overdue; a grant of reserved room is free.
 func (w *world) decide(budget int) (grants []*container, more bool) {
+	w.noteIdlers()
 	before := len(w.containers)
 	for {
 		had := len(w.containers)
 		for _, m := range w.markets() {
 			w.tendReservations(m)
-			for w.step(m) {
+			for w.step(m, false) {
 				if budget--; budget <= 0 {
 					return w.containers[before:], true
 				}
@@ -71,7 +72,7 @@ func (w *world) marketsOf(k *ask) (all []market) {
 	return all
 }
 
-func (w *world) step(m market) bool {
+func (w *world) step(m market, referred bool) bool {
 	if !slices.ContainsFunc(w.apps, func(a *app) bool { return slices.ContainsFunc(a.asks, func(k *ask) bool { return k.buysIn(m) }) }) {
 		return false
 	}
@@ -81,7 +82,7 @@ func (w *world) step(m market) bool {
 	if head != nil && v.overdue(head) {
 		if n := v.bestNode(head, false); n != nil {
 			w.seen["the head was overdue"]++
-			w.grant(head, n, m)
+			w.grant(head, n, m, referred)
 			return true
 		}
 	}
@@ -92,7 +93,7 @@ func (w *world) step(m market) bool {
 	if head != nil && k != head && v.passOver(head) || m.loan && w.reserveForOwners(m.label) {
 		return true
 	}
-	w.grant(k, n, m)
+	w.grant(k, n, m, referred)
 	return true
 }
 
@@ -144,13 +145,17 @@ func (w *world) reserveForOwners(label string) bool {
 	return reserved
 }
 
-// grant gives the ask the node, unless a partition that it likes better has one too.
-func (w *world) grant(k *ask, n *node, m market) {
+// grant gives the ask the node, unless a partition that it likes better has one too. Then that
+// partition takes the step, for whoever is next there; but no step is referred twice.
+func (w *world) grant(k *ask, n *node, m market, referred bool) {
 	markets := w.marketsOf(k)
 	for _, better := range markets[:slices.Index(markets, m)] {
 		v := w.survey(better)
 		if there := v.bestNode(k, false); there != nil && v.limit(k) == model.WaitTurn {
 			w.seen["a preferred label had room"]++
+			if !referred && w.step(better, true) {
+				return
+			}
 			n, m = there, better
 			break
 		}
@@ -186,7 +191,7 @@ func (v *survey) reserve(k *ask) bool {
 	if len(taken) >= max(1, len(v.pool)/50) || len(v.reservationsOf(k)) >= int(k.count) {
 		return false
 	}
-	candidates := slices.DeleteFunc(v.couldHold(k), func(n *node) bool { return slices.Contains(taken, n) })
+	candidates := slices.DeleteFunc(v.couldHold(k), func(n *node) bool { return slices.Contains(taken, n) || v.now < n.restUntil })
 	if len(candidates) == 0 {
 		return false
 	}
@@ -222,7 +227,7 @@ func (w *world) tendReservations(m market) {
 		case w.now.Since(max(r.since, n.lastRelease)) > patience:
 			w.seen["a reservation was given up"]++
 			w.unreserve(r)
-			k.patience, k.restUntil = 2*patience, w.now.Add(time.Minute)
+			k.patience, k.restUntil, n.restUntil = 2*patience, w.now.Add(time.Minute), w.now.Add(time.Minute)
 		}
 	}
 }

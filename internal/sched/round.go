@@ -15,12 +15,15 @@ const (
 // first. The slice is valid until the next call.
 func (s *Scheduler) Schedule(now model.Time, budget int) (grants []*Holding, more bool) {
 	s.now, s.grants = now, s.grants[:0]
+	for _, l := range s.lanes[:len(s.pools)] {
+		l.pool.tilt()
+	}
 	for {
 		before := len(s.grants)
 		for _, l := range s.lanes {
 			l.tendClaims()
 			l.wake()
-			for ; l.step(); budget-- {
+			for ; l.step(false); budget-- {
 				if budget, s.effort = budget-s.effort, 0; budget <= 1 {
 					return s.grants, true
 				}
@@ -34,12 +37,13 @@ func (s *Scheduler) Schedule(now model.Time, budget int) (grants []*Holding, mor
 	}
 }
 
-// step makes one grant or one reservation, and reports whether it could.
-func (l *lane) step() bool {
+// step makes one grant or one reservation, and reports whether it could. It is referred if an ask has
+// been sent here from another lane.
+func (l *lane) step(referred bool) bool {
 	head := l.head()
 	if head != nil && l.overdue(head) {
 		if where := l.place(head, anyNode); where.node != nil {
-			l.s.grant(head, where)
+			l.s.grant(head, where, referred)
 			return true
 		}
 	}
@@ -50,7 +54,7 @@ func (l *lane) step() bool {
 	if head != nil && b != head && l.passOver(head) || l.lending && l.pool.own.reserveFromBorrowers() {
 		return true
 	}
-	l.s.grant(b, where)
+	l.s.grant(b, where, referred)
 	return true
 }
 
@@ -121,12 +125,17 @@ func (l *lane) choose() (*bid, placement) {
 	return nil, placement{}
 }
 
-func (s *Scheduler) grant(b *bid, where placement) {
-	// Lanes are served in one order, and an ask may prefer its partitions in another.
+// grant allows for lanes being served in one order, while an ask may prefer its partitions in another.
+// If one that it prefers has room, the step is taken there, so that it waits its turn in that line.
+// A step is referred only once, since two asks may prefer each other's lanes.
+func (s *Scheduler) grant(b *bid, where placement, referred bool) {
 	for i := range b.choice {
 		better := &b.ask.bids[i]
 		if better.lane.catchUp(); better.lane.limitOn(better).cause == model.WaitTurn {
 			if there := better.lane.place(better, anyNode); there.node != nil {
+				if !referred && better.lane.step(true) {
+					return
+				}
 				b, where = better, there
 				break
 			}
