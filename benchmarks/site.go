@@ -14,7 +14,7 @@ const (
 	usersPerLeaf = 4
 )
 
-var nodeSize = res.Of(288<<10, 96)
+var nodeSize = res.Of(272<<10, 96)
 
 // shape returns one of 50 sizes of memory, from 1 GiB to 13.25 GiB, with 1 to 4 cores. On average they are in a node's proportions.
 func shape(i int) res.Vector { return res.Of(1024+256*int64(i%shapes/4), 1+int64(i%4)) }

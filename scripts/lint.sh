@@ -14,8 +14,10 @@ lint_go() {
   local tools=$cache/golangci-lint-$golangci_version
   [[ -x $tools/golangci-lint ]] ||
     GOBIN=$tools go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$golangci_version"
-  go vet ./...
-  "$tools/golangci-lint" run --allow-serial-runners ./...
+  for module in . benchmarks; do
+    go vet -C "$module" ./...
+    (cd "$module" && "$tools/golangci-lint" run --allow-serial-runners ./...)
+  done
 }
 
 lint_shell() {
