@@ -5,7 +5,7 @@ PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 BUILD  := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X bobbin/internal/version.Bobbin=$(VERSION)'
 SHA256 := $(shell command -v sha256sum || echo shasum -a 256)
 
-.PHONY: build demo test test-all lint fuzz bench dist generate clean help
+.PHONY: build demo test test-all lint fuzz bench bench-core dist generate clean help
 
 build: ## Build bin/bobbin, a static binary
 	$(BUILD) -o bin/bobbin ./cmd/bobbin
@@ -25,8 +25,15 @@ lint: ## Check the Go, shell, Python and Java
 fuzz: ## Run every fuzz target for FUZZTIME
 	@scripts/fuzz.sh $(FUZZTIME)
 
-bench: build ## Measure bobbin and stock YARN side by side
+bench: build ## Measure bobbin and stock YARN side by side; QUEUES=100 adds stock's Capacity Scheduler
+ifdef QUEUES
+	@STOCK='stock stock-capacity' scripts/bench.sh --queues $(QUEUES) --search 70s --window 15s
+else
 	@scripts/bench.sh
+endif
+
+bench-core: ## Measure the scheduling core alone, and beside YuniKorn's
+	@go run -C benchmarks .
 
 dist: ## Pack release tarballs and their checksums into dist/
 	rm -rf dist
@@ -47,4 +54,4 @@ clean: ## Remove bin/ and dist/
 	rm -rf bin dist
 
 help: ## List these targets
-	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F':.*## ' '/^[a-z-]+:.*## / { printf "  %-10s %s\n", $$1, $$2 }' Makefile

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Measures bobbin and stock YARN side by side, in a network with only loopback where one can be had.
 #   bench.sh [FLAG...]   the flags are those of `bobbin bench`; build bin/bobbin first
+# STOCK lists the kinds of stock server to measure: stock (the default), stock-capacity, or both.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -10,7 +11,9 @@ bobbin=$root/bin/bobbin
 bench=("$bobbin" bench --server "bobbin=$bobbin")
 if have_java; then
   "$root/scripts/fetch.sh" hadoop >/dev/null # while there is a network
-  bench+=(--server "stock=$root/scripts/stock.sh")
+  for kind in ${STOCK:-stock}; do
+    bench+=(--server "$kind=$root/scripts/stock.sh")
+  done
 else
   say "Stock YARN needs Java 17 or later, on PATH or in JAVA_HOME. Measuring bobbin alone."
 fi

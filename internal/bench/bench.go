@@ -37,6 +37,8 @@ type Options struct {
 	Rate float64
 	// Warm is the time under load before anything counts. Negative means the server's default.
 	Warm time.Duration
+	// Search is the time after which the search starts no further probe.
+	Search time.Duration
 	// Window is the length of each measurement that is reported.
 	Window time.Duration
 	// Progress gets one line for each step.
@@ -49,6 +51,7 @@ func Defaults() Options {
 	return Options{
 		Workload: Workload{Nodes: 5000, NodeMemoryMiB: 4 << 20, NodeCores: 1024, Apps: 100, Queues: 10},
 		Warm:     -1,
+		Search:   100 * time.Second,
 		Window:   20 * time.Second,
 	}
 }
@@ -71,6 +74,7 @@ func (o Options) Check() error {
 		within("--apps", o.Apps, 1, 5000),
 		within("--queues", o.Queues, 1, 5000),
 		within("--rate", o.Rate, 0, maxRate),
+		within("--search", o.Search, time.Second, time.Hour),
 		within("--window", o.Window, time.Second, time.Hour),
 	)
 }

@@ -34,7 +34,7 @@ func TestOptionsOutOfRangeAreNamed(t *testing.T) {
 		wantError(t, o.Check(), flag)
 	}
 	_, err := ParseServer("yarn=/bin/sh")
-	wantError(t, err, "bobbin=PROGRAM or stock=PROGRAM")
+	wantError(t, err, "bobbin=PROGRAM, stock=PROGRAM or stock-capacity=PROGRAM")
 }
 
 func TestServerThatFailsToStartShowsItsLog(t *testing.T) {

@@ -14,8 +14,7 @@ const (
 	// A probe is short, and so a little optimistic; the full window then confirms its verdict.
 	probeWindow = 5 * time.Second
 	// The search ends when the rate is known within precision, or when its time is spent.
-	precision  = 1.05
-	searchTime = 100 * time.Second
+	precision = 1.05
 )
 
 // retreats are the fractions of the probed rate that are tried in turn over the full window.
@@ -115,7 +114,7 @@ func (p *plan) search(ctx context.Context, rate float64) (good float64, brackete
 			bad = rate
 		}
 		bracketed = !math.IsInf(bad, 1)
-		late := time.Since(began) > searchTime
+		late := time.Since(began) > p.options.Search
 		switch {
 		case good == 0 && (late || rate <= leastRate):
 			return 0, false, fmt.Errorf("no rate was sustained, not even %.0f a second: %s; try fewer --nodes", rate, s.Shortfall)

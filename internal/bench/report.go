@@ -28,24 +28,34 @@ type Report struct {
 	Workload Workload `json:"workload"`
 	Cores    int      `json:"machine_cores"`
 	Results  []Result `json:"results"`
-	// PerCPURatio and RateRatio are bobbin's figures over stock's, when both were measured.
-	PerCPURatio float64 `json:"containers_per_cpu_s_ratio,omitempty"`
-	RateRatio   float64 `json:"containers_per_s_ratio,omitempty"`
+	Ratios   []Ratio  `json:"ratios,omitempty"`
+}
+
+// Ratio is bobbin's figures over those of another server of the same run.
+type Ratio struct {
+	Over         string  `json:"over"`
+	PerCPUSecond float64 `json:"containers_per_cpu_s"`
+	PerSecond    float64 `json:"containers_per_s"`
 }
 
 func newReport(o Options, results ...Result) Report {
 	r := Report{Workload: o.Workload, Cores: runtime.NumCPU()}
-	full := make(map[string]Sample)
+	var ours *Sample
 	for _, result := range results {
 		if result.Server == "" {
 			continue // it was not finished
 		}
 		result.Notes = append(result.Notes, caveats(result, o.Workload)...)
 		r.Results = append(r.Results, result)
-		full[result.Server] = result.Full
+		if result.Server == Bobbin {
+			ours = &result.Full
+		}
 	}
-	r.PerCPURatio = ratio(full[Bobbin].PerCPUSecond, full[Stock].PerCPUSecond)
-	r.RateRatio = ratio(full[Bobbin].Completed, full[Stock].Completed)
+	for _, other := range r.Results {
+		if ours != nil && other.Server != Bobbin {
+			r.Ratios = append(r.Ratios, Ratio{other.Server, ratio(ours.PerCPUSecond, other.Full.PerCPUSecond), ratio(ours.Completed, other.Full.Completed)})
+		}
+	}
 	return r
 }
 
@@ -113,8 +123,11 @@ func (r Report) WriteTable(w io.Writer) error {
 	}
 	flushErr := table.Flush()
 
-	if r.PerCPURatio > 0 {
-		fmt.Fprintf(&out, "\nbobbin over stock: %.1f times the containers per CPU-second, %.1f times the containers per second\n", r.PerCPURatio, r.RateRatio)
+	if len(r.Ratios) > 0 {
+		out.WriteString("\n")
+	}
+	for _, x := range r.Ratios {
+		fmt.Fprintf(&out, "bobbin over %s: %.1f times the containers per CPU-second, %.1f times the containers per second\n", x.Over, x.PerCPUSecond, x.PerSecond)
 	}
 	for _, result := range r.Results {
 		for _, note := range result.Notes {

@@ -20,8 +20,9 @@ import (
 
 // The kinds of server. They differ in their settings and warm-up, never in their load.
 const (
-	Bobbin = "bobbin"
-	Stock  = "stock"
+	Bobbin        = "bobbin"
+	Stock         = "stock" // with the Fair Scheduler, which is its faster one
+	StockCapacity = "stock-capacity"
 )
 
 const (
@@ -40,8 +41,8 @@ type Server struct {
 // ParseServer reads KIND=PROGRAM.
 func ParseServer(text string) (Server, error) {
 	kind, program, _ := strings.Cut(text, "=")
-	if kind != Bobbin && kind != Stock || program == "" {
-		return Server{}, fmt.Errorf("--server %q: write bobbin=PROGRAM or stock=PROGRAM", text)
+	if kind != Bobbin && kind != Stock && kind != StockCapacity || program == "" {
+		return Server{}, fmt.Errorf("--server %q: write bobbin=PROGRAM, stock=PROGRAM or stock-capacity=PROGRAM", text)
 	}
 	program, err := exec.LookPath(program)
 	if err != nil {
@@ -61,8 +62,10 @@ func (s Server) measure(ctx context.Context, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if o.Warm < 0 {
-		o.Warm = map[string]time.Duration{Bobbin: defaultWarm, Stock: stockWarm}[s.Kind]
+	if o.Warm < 0 && s.Kind == Bobbin {
+		o.Warm = defaultWarm
+	} else if o.Warm < 0 {
+		o.Warm = stockWarm
 	}
 
 	running, pid, stop, err := s.start(ctx, dir)
@@ -94,7 +97,7 @@ func (s Server) start(ctx context.Context, dir string) (running context.Context,
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = stopTimeout
-	if s.Kind == Stock {
+	if s.Kind != Bobbin {
 		cmd.Env = append(os.Environ(), stockEnvironment(dir)...)
 	}
 	if err := cmd.Start(); err != nil {

@@ -14,8 +14,11 @@ import (
 )
 
 const (
-	logFile   = "resourcemanager.log"
-	hostsFile = "hosts"
+	logFile      = "resourcemanager.log"
+	hostsFile    = "hosts"
+	capacityFile = "capacity-scheduler.xml"
+
+	capacityPrefix = "yarn.scheduler.capacity."
 )
 
 func queueNames(n int) []string {
@@ -40,10 +43,13 @@ func writeSite(dir, kind string, queues []string) (config.Manager, error) {
 	}
 	site.Set("yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "1000")
 	var err error
-	if kind == Stock {
-		err = writeStock(dir, site, queues)
-	} else {
-		err = writeXML(dir, "capacity-scheduler.xml", capacityQueues(queues))
+	switch kind {
+	case Bobbin:
+		err = writeXML(dir, capacityFile, capacityQueues(queues))
+	case Stock:
+		err = cmp.Or(writeFair(dir, site, queues), writeStock(dir, site))
+	case StockCapacity:
+		err = cmp.Or(writeXML(dir, capacityFile, tuned(capacityQueues(queues))), writeStock(dir, site))
 	}
 	if err = cmp.Or(err, writeXML(dir, "yarn-site.xml", site)); err != nil {
 		return config.Manager{}, err
@@ -56,20 +62,26 @@ func writeSite(dir, kind string, queues []string) (config.Manager, error) {
 }
 
 func capacityQueues(queues []string) *conf.Config {
-	const prefix = "yarn.scheduler.capacity."
 	c := conf.New()
-	c.Set(prefix+"resource-calculator", "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator")
-	c.Set(prefix+"root.queues", strings.Join(queues, ","))
+	c.Set(capacityPrefix+"resource-calculator", "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator")
+	c.Set(capacityPrefix+"root.queues", strings.Join(queues, ","))
 	for _, queue := range queues {
-		c.Set(prefix+"root."+queue+".capacity", "1w")
-		c.Set(prefix+"root."+queue+".user-limit-factor", "-1")
-		c.Set(prefix+"root."+queue+".ordering-policy", "fair")
+		c.Set(capacityPrefix+"root."+queue+".capacity", "1w")
+		c.Set(capacityPrefix+"root."+queue+".user-limit-factor", "-1")
+		c.Set(capacityPrefix+"root."+queue+".ordering-policy", "fair")
 	}
 	return c
 }
 
-// writeStock chooses the Fair Scheduler, which is the fastest of stock's on this load.
-func writeStock(dir string, site *conf.Config, queues []string) error {
+// tuned adds the settings under which stock's Capacity Scheduler does best: many grants for each
+// heartbeat, and no scheduling threads, which spend more CPU on the same grants.
+func tuned(c *conf.Config) *conf.Config {
+	c.Set(capacityPrefix+"per-node-heartbeat.maximum-offswitch-assignments", "100")
+	c.Set(capacityPrefix+"schedule-asynchronously.enable", "false")
+	return c
+}
+
+func writeFair(dir string, site *conf.Config, queues []string) error {
 	allocations := "<allocations>\n  <defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>\n"
 	for _, queue := range queues {
 		allocations += fmt.Sprintf("  <queue name=%q/>\n", queue)
@@ -79,16 +91,17 @@ func writeStock(dir string, site *conf.Config, queues []string) error {
 	site.Set("yarn.resourcemanager.scheduler.class", "org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler")
 	site.Set("yarn.scheduler.fair.allocation.file", path)
 	site.Set("yarn.scheduler.fair.assignmultiple", "true")
-	site.Set("hadoop.tmp.dir", filepath.Join(dir, "tmp"))
+	return os.WriteFile(path, []byte(allocations), 0o600)
+}
 
+// writeStock adds what stock needs with either scheduler.
+func writeStock(dir string, site *conf.Config) error {
+	site.Set("hadoop.tmp.dir", filepath.Join(dir, "tmp"))
 	self, err := os.Hostname()
 	if err != nil {
 		return err
 	}
-	return cmp.Or(
-		os.WriteFile(path, []byte(allocations), 0o600),
-		os.WriteFile(filepath.Join(dir, hostsFile), []byte("127.0.0.1 localhost "+self+"\n"), 0o600),
-	)
+	return os.WriteFile(filepath.Join(dir, hostsFile), []byte("127.0.0.1 localhost "+self+"\n"), 0o600)
 }
 
 // stockEnvironment gives the JVM the collector with the best throughput, unless the caller has

@@ -34,7 +34,8 @@ func newBenchCommand() *cobra.Command {
 highest rate of containers that it sustains, and measure it at that rate and at half of it.
 
 With --server, bench configures, starts and stops each server itself, as
-"PROGRAM resourcemanager --conf DIR". KIND is bobbin or stock.
+"PROGRAM resourcemanager --conf DIR". KIND is bobbin, stock (with the Fair Scheduler) or
+stock-capacity (with the Capacity Scheduler).
 
 With --pid, it drives the ResourceManager that --conf names, which runs as that process.
 It registers fake nodes and overloads the server, so NEVER point it at one in production.
@@ -45,7 +46,7 @@ It refuses one that has nodes or is not on loopback.`,
 	}
 	loadSite := siteFlag(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.servers, "server", nil, "a server to start, as bobbin=PROGRAM or stock=PROGRAM; give both to compare them")
+	flags.StringArrayVar(&f.servers, "server", nil, "a server to start, as KIND=PROGRAM; give several kinds to compare them")
 	flags.IntVar(&f.pid, "pid", 0, "the process of a running ResourceManager, for its CPU time and memory")
 	flags.IntVar(&f.Nodes, "nodes", f.Nodes, "simulated nodes")
 	flags.StringVar(&f.nodeMemory, "node-memory", fmt.Sprint(f.NodeMemoryMiB>>10, "g"), "memory of each node")
@@ -53,7 +54,8 @@ It refuses one that has nodes or is not on loopback.`,
 	flags.IntVar(&f.Apps, "apps", f.Apps, "simulated AMs")
 	flags.IntVar(&f.Queues, "queues", f.Queues, "queues to configure, with --server")
 	flags.Float64Var(&f.Rate, "rate", 0, "measure at this many containers per second instead of searching")
-	warm := flags.Duration("warm", 0, "time under load before measuring (default 3m for --server stock, otherwise 10s)")
+	warm := flags.Duration("warm", 0, "time under load before measuring (default 3m for a stock --server, otherwise 10s)")
+	flags.DurationVar(&f.Search, "search", f.Search, "time after which the search for the highest rate settles for what it has")
 	flags.DurationVar(&f.Window, "window", f.Window, "length of each reported measurement")
 	flags.BoolVar(&f.json, "json", false, "print the report as JSON")
 	for _, other := range []string{"server", "queues"} {
