@@ -168,26 +168,36 @@ func (w *world) auditQueue(got *model.QueueStatus, q *queues.Queue) {
 // auditWaits follows a Schedule that had budget to spare. Every ask has a true reason, and no node
 // could take one unless it is being held for another.
 func (w *world) auditWaits() {
+	claims, claimed := w.core.Reserved()
+	unknown := claims - len(w.reservations) // each holds room on some node, and perhaps under a queue's maximum
 	surveys, idle := map[market]*survey{}, map[model.NodeID]bool{}
 	for _, m := range w.markets() {
 		v := w.survey(m)
 		surveys[m] = v
 		for _, k := range v.line() {
+			if unknown > 0 && !m.loan && v.passesMaximum(k.app.leaf, v.need(k.size).Plus(claimed)) {
+				continue
+			}
 			for _, n := range v.withRoom(k) {
 				idle[n.ID] = true
 			}
 		}
 	}
-	if claims, _ := w.core.Reserved(); len(idle) > claims-len(w.reservations) {
+	if len(idle) > unknown {
 		w.t.Fatalf("asks wait that would fit on %v, with %d claims", idle, claims)
 	}
 	for _, a := range w.apps {
 		for _, wait := range w.core.Waits(a.core, 8) {
-			limit := surveys[market{wait.Label, false}].limit(a.ask(wait.AskKey))
+			v, k := surveys[market{wait.Label, false}], a.ask(wait.AskKey)
+			limit := v.limit(k)
 			switch wait.Cause {
 			case model.WaitTurn:
 				w.t.Fatalf("app %d ask %v is left waiting for its turn", a.id, wait.AskKey)
-			case model.WaitNoShare, model.WaitQueueLimit, model.WaitMasterLimit, model.WaitUserLimit:
+			case model.WaitNoShare, model.WaitMasterLimit, model.WaitUserLimit:
+			case model.WaitQueueLimit:
+				if unknown > 0 && v.passesMaximum(a.leaf, v.need(k.size).Plus(claimed)) {
+					limit = wait.Cause
+				}
 			case model.WaitNoRoom, model.WaitLocality, model.WaitPlacement:
 				if limit == model.WaitTurn || limit == model.WaitMasterLimit && wait.Cause == model.WaitNoRoom {
 					limit = wait.Cause

@@ -13,7 +13,8 @@ type bid struct {
 	lane    *lane
 	account *account
 	shape   *shape
-	choice  int // its index among the ask's bids
+	choice  int  // its index among the ask's bids
+	active  bool // it counts its user among those who share the leaf
 
 	parked     *lot
 	parkedSeat seat[*bid]
@@ -50,7 +51,8 @@ func (s *Scheduler) openBids(a *ask) {
 		b.shape = b.lane.wantShape(s.counted(a.allotment.Charged))
 		b.rank = rank[*bid]{key: float64(a.key.Priority), tie: a.key.RequestID, owner: b}
 		b.parkedSeat.owner, b.asideSeat.owner = b, b
-		b.account.leaf.activate(b.account.tenant, 1)
+		b.account.leaf.bids++
+		b.activate(!a.master && !a.consumer.held)
 		b.stand()
 	}
 }
@@ -66,7 +68,8 @@ func (s *Scheduler) closeBids(a *ask) {
 		if len(b.account.readyBids) == 0 {
 			b.account.requeue()
 		}
-		b.account.leaf.activate(b.account.tenant, -1)
+		b.account.leaf.bids--
+		b.activate(false)
 		b.lane.dropShape(b.shape)
 	}
 	a.bids = nil

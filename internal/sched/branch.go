@@ -19,6 +19,7 @@ type branch struct {
 	used, masterUsed res.Vector
 	promised         res.Vector // to preemptions at or beneath it
 	holdings         int
+	bids             int // of a leaf
 	readyChildren    heap[*branch]
 	readyAccounts    heap[*account]
 

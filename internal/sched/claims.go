@@ -118,7 +118,7 @@ func (l *lane) reserve(b *bid) bool {
 	var best *Node
 	least, compared := 0.0, 0
 	l.pool.find(&shape{}, anyNode, false, func(n *Node) bool {
-		if len(n.claims) > 0 || !l.couldHold(b, n) {
+		if len(n.claims) > 0 || l.s.now < n.restUntil || !l.couldHold(b, n) {
 			return false
 		}
 		if lacking := l.share(new(l.s.counted(b.shape.need.Minus(n.free))), false); best == nil || lacking < least {
@@ -163,6 +163,7 @@ func (l *lane) tend(c *claim) {
 		c.drop()
 	case l.s.now.Since(max(c.since, n.lastRelease)) > max(a.patience, firstPatience):
 		a.patience, a.restUntil = 2*max(a.patience, firstPatience), l.s.now.Add(rest)
+		n.restUntil = a.restUntil // or the next large ask would take its place
 		c.drop()
 	}
 }

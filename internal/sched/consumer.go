@@ -122,6 +122,12 @@ func (s *Scheduler) SetPriority(c *Consumer, priority int32) {
 // Hold stops or resumes grants to a consumer.
 func (s *Scheduler) Hold(c *Consumer, held bool) {
 	c.held = held
+	for _, seat := range c.wanting {
+		a := seat.owner
+		for i := range a.bids {
+			a.bids[i].activate(!a.master && !held)
+		}
+	}
 	c.requeue()
 }
 

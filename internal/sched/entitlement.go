@@ -36,7 +36,7 @@ func (p *planner) survey() (leaves []*branch) {
 		}
 		if b.leaf {
 			p.judge(b)
-			if b.activeWeight > 0 {
+			if b.bids > 0 {
 				leaves = append(leaves, b)
 			}
 		}

@@ -25,6 +25,7 @@ type Node struct {
 	claims      []*claim
 	watchers    roster[*bid] // set aside until it has room
 	lastRelease model.Time
+	restUntil   model.Time // it is not reserved before then
 
 	Used, Capacity res.Vector
 	masterUsed     res.Vector

@@ -85,11 +85,10 @@ func (l *lane) wake() {
 	l.grown, l.widened, l.released = l.grown[:0], false, false
 }
 
-// catchUp wakes a lane in the midst of a round, if anything has happened to it.
+// catchUp wakes a lane in the midst of a round. That costs a few tests if nothing has happened to it.
 func (l *lane) catchUp() {
-	if l.settle(); l.widened || len(l.grown)+len(l.loosened) > 0 {
-		l.wake()
-	}
+	l.settle()
+	l.wake()
 }
 
 func (l *lane) wakeLimited() {

@@ -39,7 +39,7 @@ func (l *lane) ripeClaims() (ripe []*claim) {
 		l.settle()
 		b := c.bid
 		c.eachVictim((*Holding).leave)
-		if _, admitted := l.admits(b, c.node); admitted && !b.ask.consumer.paused() && l.limitOn(b).cause == model.WaitTurn && c.enough() {
+		if _, admitted := l.admits(b, c.node); admitted && !b.ask.consumer.paused() && l.limitFor(b, preemptor).cause == model.WaitTurn && c.enough() {
 			b.account.charge(&c.need, 1, b.ask.master, false)
 			ripe = append(ripe, c)
 		} else {

@@ -46,20 +46,21 @@ var everyRule = []string{
 }
 
 // TestDecisionsMatchTheReference compares every grant (application, ask, node and size) in order,
-// where the budget runs out, the number and size of the reservations, and what stops a resize.
+// where a budget of one step runs out, the number and size of the reservations, and what stops a resize.
 //
 // Not compared are preemption, which has properties of its own; the choice of host for an ask
-// that names more than 32 places, where the scheduler settles for the best so far; and the pause
-// at MaxUncollected, which no world is large enough to reach.
+// that names more than 32 places, where the scheduler settles for the best so far; where
+// a larger budget runs out, since long searches count as several steps; and the pause at
+// MaxUncollected, which no world is large enough to reach.
 func TestDecisionsMatchTheReference(t *testing.T) {
 	eachSeed(t, func(w *world, seed uint64) {
 		g := newChaos(w, seed, false)
-		g.strict = true
+		g.predicted = true
 		for turn := range g.turns {
 			for range 1 + w.rand.IntN(4) {
 				g.act()
 			}
-			if more := w.compare(turn, g.budget()); !more {
+			if more := w.compare(turn, oneOf(w.rand, 1, 1, ample, ample, ample, ample)); !more {
 				w.auditWaits()
 			}
 			w.auditBooks()

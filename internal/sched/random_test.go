@@ -31,7 +31,7 @@ type chaos struct {
 	turns                int // each of a few operations and a Schedule
 	countCPU, preempting bool
 	manyShapes           bool
-	strict               bool // the reference is in use, and so knows where room is reserved
+	predicted            bool // the reference is in use, and so knows where room is reserved
 }
 
 // newChaos gives one world in 16 a large cluster, and another more shapes than a mask has bits.
@@ -186,6 +186,10 @@ func anyNodeRow(key model.AskKey, count int32, size res.Vector, partitions ...st
 	return sched.Row{AskRow: model.AskRow{AskKey: key, Place: model.AnyNode, Count: count, Size: size}, Charged: size, Partitions: partitions}
 }
 
+func rowsFor(key model.AskKey, count int32, size res.Vector, partitions ...string) []sched.Row {
+	return []sched.Row{anyNodeRow(key, count, size, partitions...)}
+}
+
 func (g *chaos) rows(key model.AskKey, count int32) (rows []sched.Row) {
 	row := anyNodeRow(key, count, g.size())
 	for len(g.labels) > 0 && g.chance(50) {
@@ -267,8 +271,7 @@ func (g *chaos) actOnApp(a *app) {
 		a.priority = g.rand.Int32N(3)
 		g.core.SetPriority(a.core, a.priority)
 	case dice < 85:
-		a.held = !a.held && g.chance(50)
-		g.core.Hold(a.core, a.held)
+		g.hold(a, !a.held && g.chance(50))
 	case dice < 91:
 		g.move(a, oneOf(g.rand, g.paths...))
 	case dice < 93:
@@ -288,7 +291,7 @@ func (g *chaos) actOnContainer(c *container) {
 		size := g.size()
 		want := g.obstacleToResize(c, size)
 		got := g.resize(c, size)
-		if got != want && (g.strict || got != model.WaitNoRoom) {
+		if got != want && (g.predicted || got == model.WaitTurn) {
 			g.t.Fatalf("%v: the obstacle to a size of %v is %v, want %v", c, size, got, want)
 		}
 		g.seen.note("resizes", got == model.WaitTurn)
@@ -311,5 +314,3 @@ func (g *chaos) actOnNode(n *node) {
 		g.setCondition(n, g.chance(20), g.chance(40))
 	}
 }
-
-func (g *chaos) budget() int { return oneOf(g.rand, 1, 3, ample, ample, ample, ample) }

@@ -200,11 +200,12 @@ func userWeight(leaf *queues.Queue, user string) float64 {
 	return cmp.Or(leaf.Config.Users.Weights[user], 1)
 }
 
-// activeWeight adds up the users of a leaf who want something in a partition.
+// activeWeight adds up the users of a leaf who want workers in a partition.
 func (w *world) activeWeight(leaf *queues.Queue, label string) (total float64) {
 	var counted []string
+	forWorkers := func(k *ask) bool { return k.wants(label) && !k.master }
 	for _, a := range w.apps {
-		if a.leaf == leaf && !slices.Contains(counted, a.user) && slices.ContainsFunc(a.asks, func(k *ask) bool { return k.wants(label) }) {
+		if a.leaf == leaf && !a.held && !slices.Contains(counted, a.user) && slices.ContainsFunc(a.asks, forWorkers) {
 			counted, total = append(counted, a.user), total+userWeight(leaf, a.user)
 		}
 	}

@@ -14,7 +14,7 @@ type tenant struct {
 	name     string
 	weight   int64 // in thousandths, so that sums do not depend on their order
 	accounts int
-	bids     int
+	bids     int // active ones
 	over     lot
 	overSeat seat[*tenant]
 }
@@ -22,7 +22,7 @@ type tenant struct {
 // tenancy is a leaf's users.
 type tenancy struct {
 	tenants      map[string]*tenant
-	activeWeight int64 // of those who want something
+	activeWeight int64 // of those who want workers
 	overUsers    roster[*tenant]
 }
 
@@ -51,16 +51,22 @@ func (b *branch) withdraw(t *tenant) {
 	}
 }
 
-// activate counts a tenant's bids, of which the first makes it one of those among whom the leaf is divided.
-func (b *branch) activate(t *tenant, change int) {
-	was := t.bids
-	switch t.bids += change; {
-	case was == 0:
-		b.activeWeight += t.weight
-	case t.bids == 0:
-		b.activeWeight -= t.weight
-		b.noteLoosened()
+// activate says whether a bid makes its user one of those among whom the leaf is divided. An application
+// that has not started must not: it may be waiting for the end of one whose limit it would shrink.
+func (b *bid) activate(active bool) {
+	leaf, t := b.account.leaf, b.account.tenant
+	switch {
+	case active && !b.active:
+		if t.bids++; t.bids == 1 {
+			leaf.activeWeight += t.weight
+		}
+	case !active && b.active:
+		if t.bids--; t.bids == 0 {
+			leaf.activeWeight -= t.weight
+			leaf.noteLoosened()
+		}
 	}
+	b.active = active
 }
 
 func (b *branch) sharesAmongUsers() bool { return b.config.Users.Least > 0 && b.config.Users.Least < 1 }
@@ -74,7 +80,7 @@ func (b *branch) userCeiling(t *tenant) float64 {
 }
 
 // userLimit is the most that a user may have now. As in the Capacity Scheduler, the leaf's
-// guarantee, or its use once that is more, is divided among the users who want something.
+// guarantee, or its use once that is more, is divided among the users who want workers.
 func (b *branch) userLimit(t *tenant) float64 {
 	most := b.userCeiling(t)
 	if !b.sharesAmongUsers() {
