@@ -120,6 +120,9 @@ func (s *Server) resizeNodes(ctx context.Context, req *pb.UpdateNodeResourceRequ
 }
 
 func (s *Server) readNodeSize(option *pb.ResourceOptionProto, present res.Vector) (res.Vector, error) {
+	for _, entry := range option.GetResource().GetResourceValueMap() {
+		entry.Units = nil // RMAdminCLI converts an amount to its type's unit, and still sends the unit that was typed
+	}
 	size, err := convert.Resource(option.GetResource(), s.types...)
 	most := res.Of(maxNodeMemoryMiB, maxNodeVCores)
 	switch {
