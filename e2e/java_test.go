@@ -48,7 +48,7 @@ func testdata(t *testing.T, elem ...string) string {
 }
 
 // A hadoopClient is the JVM that runs testdata/client/Driver.java.
-type hadoopClient struct{ address string }
+type hadoopClient struct{ address, classes string }
 
 var sharedClient fixture[hadoopClient]
 
@@ -59,7 +59,7 @@ func hadoop(t *testing.T) hadoopClient {
 		cmd := stock(t, "java", "--conf", classes, "Driver") // it reads each cluster's configuration itself
 		driver := startShared(t, "Hadoop's client", cmd)
 		defer driver.logOnFailure(t)
-		return hadoopClient{driver.firstLine(t)}
+		return hadoopClient{driver.firstLine(t), classes}
 	})
 }
 

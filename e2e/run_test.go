@@ -102,7 +102,7 @@ func TestRun(t *testing.T) {
 
 	t.Run("refusals", func(t *testing.T) {
 		for want, flags := range map[string][]string{
-			"whole vcores": {"--cpu", "0.5"},
+			"three decimals": {"--cpu", "0.0005"},
 			"maximum":      {"--memory", "1t"},
 			"nowhere":      {"--queue", "nowhere"},
 		} {

@@ -2,6 +2,7 @@
 # Runs stock Hadoop, as a peer for the tests and the benchmark. The JVM takes over this script's pid.
 #   stock.sh resourcemanager|nodemanager|namenode|datanode [--conf DIR] [ARG...]
 #   stock.sh application|applicationattempt|container|node|queue [--conf DIR] [ARG...]   the yarn command
+#   stock.sh cluster|rmadmin|nodeattributes [--conf DIR] [ARG...]                        more of it
 #   stock.sh dfs [--conf DIR] [ARG...]                                                   hdfs dfs
 #   stock.sh java [--conf DIR] CLASS [ARG...]                                            a class on CLASSPATH
 # DIR defaults to HADOOP_CONF_DIR. STOCK_OPTS adds JVM options, and STOCK_LOG sets the log level.
@@ -10,7 +11,7 @@ set -euo pipefail
 source "$(dirname "$0")/lib.sh"
 
 usage() {
-  sed -n '2,7s/^# //p' "$0" >&2
+  sed -n '2,8s/^# //p' "$0" >&2
   exit 2
 }
 
@@ -32,6 +33,9 @@ case $role in
   application | applicationattempt | container) set -- $hadoop.yarn.client.cli.ApplicationCLI "$role" "$@" ;;
   node) set -- $hadoop.yarn.client.cli.NodeCLI "$@" ;;
   queue) set -- $hadoop.yarn.client.cli.QueueCLI "$@" ;;
+  cluster) set -- $hadoop.yarn.client.cli.ClusterCLI "$@" ;;
+  rmadmin) set -- $hadoop.yarn.client.cli.RMAdminCLI "$@" ;;
+  nodeattributes) set -- $hadoop.yarn.client.cli.NodeAttributesCLI "$@" ;;
   dfs) set -- $hadoop.fs.FsShell "$@" ;;
   java) ;;
   *) usage ;;

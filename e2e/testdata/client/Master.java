@@ -23,6 +23,7 @@ import org.apache.hadoop.yarn.api.records.NodeReport;
 import org.apache.hadoop.yarn.api.records.Priority;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceRequest;
+import org.apache.hadoop.yarn.api.records.UpdatedContainer;
 import org.apache.hadoop.yarn.client.ClientRMProxy;
 import org.apache.hadoop.yarn.client.api.NMClient;
 import org.apache.hadoop.yarn.client.api.NMTokenCache;
@@ -41,6 +42,7 @@ final class Master {
   final List<Container> grants = new ArrayList<>();
   final Map<ContainerId, ContainerStatus> exits = new HashMap<>();
   final List<NodeReport> nodeChanges = new ArrayList<>();
+  final List<UpdatedContainer> updates = new ArrayList<>();
   final NMTokenCache nodeTokens = new NMTokenCache();
   /** The newest AMRM token. Like AMRMClient, a master keeps its connection when one arrives. */
   Token<?> token;
@@ -99,6 +101,7 @@ final class Master {
     AllocateResponse response = manager.allocate(request.responseId(responseId).progress(PROGRESS).build());
     responseId = response.getResponseId();
     grants.addAll(response.getAllocatedContainers());
+    updates.addAll(response.getUpdatedContainers());
     nodeChanges.addAll(response.getUpdatedNodes());
     response.getCompletedContainersStatuses().forEach(status -> exits.put(status.getContainerId(), status));
     response.getNMTokens().forEach(t -> nodeTokens.setToken(t.getNodeId().toString(), t.getToken()));
