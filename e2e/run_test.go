@@ -103,8 +103,8 @@ func TestRun(t *testing.T) {
 	t.Run("refusals", func(t *testing.T) {
 		for want, flags := range map[string][]string{
 			"three decimals": {"--cpu", "0.0005"},
-			"maximum":      {"--memory", "1t"},
-			"nowhere":      {"--queue", "nowhere"},
+			"maximum":        {"--memory", "1t"},
+			"nowhere":        {"--queue", "nowhere"},
 		} {
 			p := c.bobbin(t, slices.Concat([]string{"run"}, flags, []string{"true"})...)
 			wantStatus(t, p, 1)
