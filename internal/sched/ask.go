@@ -57,7 +57,7 @@ func (s *Scheduler) setAsks(now model.Time, c *Consumer, rows []Row, master bool
 		} else {
 			if row.Count > 0 && !a.describes(row) {
 				s.setCount(a, 0)
-				a.allotment, a.partitions = &model.Allotment{Asked: row.Size, Charged: row.Charged}, row.Partitions
+				a.allotment, a.partitions = c.allot(row), row.Partitions
 			}
 			a.places.strict = row.Strict
 			s.raiseCount(now, a, row.Count)
@@ -65,6 +65,14 @@ func (s *Scheduler) setAsks(now model.Time, c *Consumer, rows []Row, master bool
 		a.retry()
 		c.dropIfEmpty(a)
 	}
+}
+
+// allot shares one allotment among a run of asks for the same size, which is what most AMs send.
+func (c *Consumer) allot(row *Row) *model.Allotment {
+	if last := c.allotment; last == nil || last.Asked != row.Size || last.Charged != row.Charged {
+		c.allotment = &model.Allotment{Asked: row.Size, Charged: row.Charged}
+	}
+	return c.allotment
 }
 
 func (a *ask) describes(row *Row) bool {

@@ -32,7 +32,7 @@ func (s *Scheduler) openBids(a *ask) {
 	if len(partitions) == 0 {
 		partitions = defaultPartition
 	}
-	a.bids = make([]bid, 0, len(partitions))
+	a.bids = make([]bid, 0, len(partitions)+len(s.lanes)-len(s.pools))
 	for _, label := range partitions {
 		if p := s.pools[label]; p != nil {
 			a.bids = append(a.bids, bid{lane: p.own})

@@ -28,7 +28,8 @@ type Consumer struct {
 
 	asks        map[model.AskKey]*ask
 	rows        int
-	wanting     roster[*ask] // asks with a count
+	allotment   *model.Allotment // of its latest ask
+	wanting     roster[*ask]     // asks with a count
 	blacklist   map[string]struct{}
 	uncollected int
 	doomed      roster[*Holding]
