@@ -55,6 +55,7 @@ type churn struct {
 	capacity res.Vector
 	held     res.Vector // as far as the AMs have heard
 	workers  int        // the same, in containers
+	unheard  res.Vector // what was granted besides, at the last tick
 	millis   int        // since the start
 	tally    tally
 }
@@ -169,7 +170,7 @@ func (c *churn) tick() {
 func (c *churn) poll(m *master) {
 	// Every AM gives up the same part of what it holds, so that none gathers containers without end.
 	c.hold(m, -m.release(min(1, float64(c.perPoll()*c.apps)/float64(c.workers+1))))
-	memory, cpu := c.parts(&c.held)
+	memory, cpu := c.parts(new(c.held.Plus(c.unheard)))
 	more := c.perPoll() * 3 / 5
 	switch {
 	case !m.started:
@@ -210,6 +211,7 @@ func (c *churn) hear(output any) {
 		if c.millis%tickEvery == 0 {
 			t := &c.tally
 			memory, cpu := c.parts(&v.Status.Root.Used)
+			c.unheard = v.Status.Root.Used.Minus(c.held)
 			t.ticks++
 			t.memory, t.cpu, t.emptiest = t.memory+memory, t.cpu+cpu, min(t.emptiest, memory, cpu)
 			t.waiting += float64(v.Status.Root.PendingContainers)
