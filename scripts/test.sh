@@ -34,6 +34,8 @@ have "$(go env CC)" && [[ $(go env CGO_ENABLED) == 1 ]] || race=-race=false
 # cached: go test cannot see that the binary which it builds has changed.
 status=0
 go test "$race" "$@" ./cmd/... ./internal/... || status=1
+# Its simulated days are too slow under the race detector.
+[[ $race != -race ]] || go test "$@" -run TestPackingFillsTheCluster ./internal/sim/generate || status=1
 go test -C benchmarks "$@" ./... || status=1
 say "Running the end-to-end tests, which take some minutes with Hadoop and Spark"
 go test -count=1 -timeout=60m "$@" ./e2e/... || status=1

@@ -30,14 +30,14 @@ func (d *longDuration) String() string {
 }
 
 func (d *longDuration) Set(text string) (err error) {
-	text, times := strings.ToLower(text), time.Duration(1)
+	text, times := strings.ToLower(text), 1
 	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "0123456789.") == "" {
 		text, times = days+"h", 24
 	}
-	if d.Duration, err = time.ParseDuration(text); err != nil || d.Duration < 0 || d.Duration > sim.MaxTime/times {
+	if d.Duration, err = time.ParseDuration(text); err != nil || d.Duration < 0 || d.Duration > sim.MaxTime/time.Duration(times) {
 		return fmt.Errorf("write a time such as 90m, 24h or 7d, up to %.0fd", sim.MaxTime.Hours()/24)
 	}
-	d.Duration *= times
+	d.Duration *= time.Duration(times)
 	return nil
 }
 

@@ -73,7 +73,7 @@ type JobResult struct {
 	User      string  `json:"user"`
 	Queue     string  `json:"queue"`
 	Outcome   Outcome `json:"outcome"`
-	Why       string  `json:"why,omitempty"`
+	Why       string  `json:"why,omitempty"` // unless it finished, or had tasks running at the end
 	Submitted float64 `json:"submitted_seconds"`
 	Seconds   float64 `json:"seconds"`
 	// FirstContainer is from submission to the first worker's grant, or to the job's or the run's end if there was none.
@@ -163,6 +163,9 @@ func ComparePaths(a, b string) int {
 
 // closeJob enters in the books what a job still holds and waits for.
 func (r *run) closeJob(m *master) JobResult {
+	if m.outcome == Unfinished && len(m.tasks) == 0 {
+		m.why = r.whyWaiting(m)
+	}
 	r.attemptClosed(m)
 	m.ended = cmp.Or(m.ended, r.now)
 	queue := m.askedQueue

@@ -166,17 +166,19 @@ func (r *run) stuck() bool {
 // giveUp kills every live job, each with the core's account of what it waits for.
 func (r *run) giveUp() {
 	for _, m := range r.masters {
-		if m.outcome != Unfinished {
-			continue
+		if m.outcome == Unfinished {
+			r.abandon(m, Stuck, r.whyWaiting(m))
 		}
-		why := "It made no progress."
-		if status, _, err := r.core.Explain(m.id); err == nil && status.Diagnostics() != "" {
-			why = status.Diagnostics()
-		}
-		r.abandon(m, Stuck, why)
 	}
 	r.lastActive = r.now
 	r.settle()
+}
+
+func (r *run) whyWaiting(m *master) string {
+	if status, _, err := r.core.Explain(m.id); err == nil && len(status.Waits) > 0 {
+		return status.Waits[0].String()
+	}
+	return "It made no progress."
 }
 
 func (r *run) send(ticket model.Ticket, command model.Command) {

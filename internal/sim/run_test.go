@@ -118,6 +118,9 @@ func TestWaitsThatOutlastTheRunCount(t *testing.T) {
 	if o := got.Overall; o.Unfinished != 2 || o.LongestGap.Longest != want || o.FirstContainer.Longest != want || o.ContainerWait.Longest != want || o.CPU.Mean != 1 {
 		t.Errorf("got %+v", got.Jobs)
 	}
+	if got.Jobs[0].Why != "" || !strings.Contains(got.Jobs[1].Why, "Waiting for the AM's container") {
+		t.Errorf("only the job that waits should say why: %+v", got.Jobs)
+	}
 }
 
 func TestPodsAreChargedThousandthsAndWholeGPUs(t *testing.T) {

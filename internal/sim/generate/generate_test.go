@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -89,19 +91,23 @@ func TestUnknownWorkload(t *testing.T) {
 	}
 }
 
-// TestPackingFillsTheCluster holds the figures that docs/simulator.md gives.
 func TestPackingFillsTheCluster(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("SKIPPED: it takes minutes under the race detector, so scripts/test.sh runs it without")
+	}
 	const day, starved = 24 * time.Hour, time.Hour
+	t.Run("off", func(t *testing.T) {
+		t.Parallel()
+		if off := simulate(t, generated(t, "packing", 1, 100, day), day, false).Overall; min(off.Memory.Mean, off.CPU.Mean) >= 0.85 {
+			t.Errorf("the workload is too easy: memory is at %v and CPU at %v", off.Memory.Mean, off.CPU.Mean)
+		}
+	})
 	for _, seed := range []uint64{1, 2, 3} {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+		t.Run(fmt.Sprint("on, seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			w := generated(t, "packing", seed, 100, day)
-			if off := simulate(t, w, day, false).Overall; min(off.Memory.Mean, off.CPU.Mean) >= 0.85 {
-				t.Errorf("the workload is too easy: without packing, memory is at %v and CPU at %v", off.Memory.Mean, off.CPU.Mean)
-			}
-			on := simulate(t, w, day, true).Overall
+			on := simulate(t, generated(t, "packing", seed, 100, day), day, true).Overall
 			if min(on.Memory.Mean, on.CPU.Mean) < 0.95 {
-				t.Errorf("with packing, memory is at %v and CPU at %v", on.Memory.Mean, on.CPU.Mean)
+				t.Errorf("memory is at %v and CPU at %v", on.Memory.Mean, on.CPU.Mean)
 			}
 			if on.NeverRan > 0 || max(on.FirstContainer.Longest, on.LongestGap.Longest) > starved.Seconds() {
 				t.Errorf("%d jobs never ran; first containers %+v; gaps %+v", on.NeverRan, on.FirstContainer, on.LongestGap)

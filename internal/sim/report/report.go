@@ -132,11 +132,11 @@ func (r *Report) longestGaps() table {
 
 // failures groups the jobs that did not get to finish by their reason, the commonest first.
 func (r *Report) failures() table {
-	t := table{Title: "Jobs that could not run, or were killed", Texts: 5, Head: []string{"Run", "Jobs", "Such as", "Outcome", "Why"}}
+	t := table{Title: "Jobs that could not run, were killed, or had no worker at the end", Texts: 5, Head: []string{"Run", "Jobs", "Such as", "Outcome", "Why"}}
 	for _, run := range r.Runs {
 		counts, examples, total := map[string]int{}, []sim.JobResult{}, 0
 		for _, j := range run.Jobs {
-			if j.Outcome != sim.Finished && j.Outcome != sim.Unfinished {
+			if j.Why != "" {
 				if total, counts[j.Why] = total+1, counts[j.Why]+1; counts[j.Why] == 1 {
 					examples = append(examples, j)
 				}

@@ -80,9 +80,10 @@ func TestPageLoadsNothingAndKeepsTextAsText(t *testing.T) {
 			t.Errorf("the page has a %s", n.Data)
 		}
 		for _, a := range n.Attr {
-			if a.Key == "src" || a.Key == "href" {
+			switch a.Key {
+			case "src", "href":
 				t.Errorf("the page refers to %s", a.Val)
-			} else if a.Key == "points" {
+			case "points":
 				lines = append(lines, a.Val)
 			}
 		}

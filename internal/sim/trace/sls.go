@@ -95,6 +95,10 @@ func (t *Trace) slsRack(o *fields) {
 	t.noteOthers(o, "rack", "nodes")
 	rack := rackName(o.text("rack"))
 	o.each("nodes", func(node *fields) {
+		if len(node.values) == 0 { // Hadoop's own sample ends with one
+			t.note("An empty entry among the nodes is left out.")
+			return
+		}
 		t.noteOthers(node, "node", "memory-mb", "vcores", sim.GPU, "labels")
 		t.addNode(node, sim.Node{Host: node.text("node"), Rack: rack, Size: slsSize(node, "", defaultNode), Label: t.slsLabel(node)})
 	})

@@ -224,6 +224,7 @@ func TestPublishedTraces(t *testing.T) {
 	for name, want := range map[string][2]int{
 		"hadoop-sls/inputsls.json":                      {2, 0},
 		"hadoop-sls/2jobs2min-rumen-jh.json":            {2, 0},
+		"hadoop-sls/nodes.json":                         {0, 19},
 		"hadoop-sls/nodes-with-resources.json":          {0, 4},
 		"swim/FB-2009_samples_24_times_1hr_0.tsv":       {5894, 0},
 		"swim/FB-2010_samples_24_times_1hr_0.tsv":       {24442, 0},
