@@ -11,7 +11,7 @@ var small = site{nodes: 400, apps: 200, fanOut: []int{2, 5}}
 
 func TestChurnKeepsTheClusterFullAndCountsWhatTheCoreGranted(t *testing.T) {
 	for _, saturated := range []bool{false, true} {
-		c, err := newChurn(load{small, often, saturated})
+		c, err := newChurn(small, saturated)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -22,13 +22,13 @@ func TestChurnKeepsTheClusterFullAndCountsWhatTheCoreGranted(t *testing.T) {
 			t.Fatal(err)
 		}
 		// They differ by the grants that were waiting for their AM's next call, at either end.
-		if granted := workersGranted(c) - before; o.placements < granted*9/10 || o.placements > granted*11/10 || granted < small.apps*c.perPoll()*20 {
+		if granted := workersGranted(c) - before; o.placements < granted*9/10 || o.placements > granted*11/10 || granted < small.apps*perPoll*20 {
 			t.Errorf("saturated %t: the AMs counted %d placements, and the core %d", saturated, o.placements, granted)
 		}
 		if o.onNamedHost == 0 {
 			t.Errorf("saturated %t: no container was on a host that its AM named", saturated)
 		}
-		if waiting := o.waiting / float64(o.ticks); saturated != (waiting > float64(small.apps*c.backlog()/2)) {
+		if waiting := o.waiting / float64(o.ticks); saturated != (waiting > float64(small.apps*backlog/2)) {
 			t.Errorf("saturated %t: %.0f containers were waiting", saturated, waiting)
 		}
 	}
@@ -45,7 +45,7 @@ func workersGranted(c *churn) (granted int) {
 }
 
 func TestClusterThatIsNotFullDoesNotCount(t *testing.T) {
-	c, err := newChurn(load{small, often, false})
+	c, err := newChurn(small, false)
 	if err != nil {
 		t.Fatal(err)
 	}

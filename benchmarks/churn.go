@@ -11,17 +11,18 @@ import (
 
 // The pace of the load, in milliseconds of virtual time, of which each has one turn.
 const (
+	pollEvery = 200 // an AM calls, as Spark's does while it wants containers
 	tickEvery = 100 // as in the engine
 	beatEvery = 1000
 	appLife   = 100_000 // on average
 )
 
 const (
-	// releaseEvery is how often an AM releases a container, on average, in milliseconds. 10,000 AMs release 250,000
-	// in a virtual second, so the ticks and calls that are timed are those of a cluster running at that rate.
-	releaseEvery = 40
-	// backlogCalls is for how many calls' releases every AM keeps asks waiting, when demand exceeds the cluster.
-	backlogCalls = 4
+	// perPoll is how many containers an AM releases in a call, on average. 10,000 AMs release 250,000 in a
+	// virtual second, so the ticks and calls that are timed are those of a cluster running at that rate.
+	perPoll = 5
+	// backlog is how many containers every AM keeps waiting, when demand exceeds the cluster.
+	backlog = 4 * perPoll
 	// aim is how full the AMs keep the cluster otherwise, and leastFull how full it must be for a run to count.
 	aim, leastFull = 0.925, 0.90
 )
@@ -31,24 +32,14 @@ const exclusive, shared = "gpu", "spot"
 
 var masterSize = res.Of(2048, 1)
 
-// load is what a churn offers.
-type load struct {
-	site
-	pollEvery int  // milliseconds between an AM's calls
-	saturated bool // the AMs want more than there is
-}
-
-func (l load) perPoll() int { return l.pollEvery / releaseEvery }
-
-func (l load) backlog() int { return backlogCalls * l.perPoll() }
-
 // churn is a busy cluster whose applications release containers and ask for others.
 type churn struct {
 	*driver
-	load
-	random *rand.Rand
-	leaves []string
-	hosts  map[string][]*model.Node // by label
+	site
+	saturated bool // the AMs want more than there is
+	random    *rand.Rand
+	leaves    []string
+	hosts     map[string][]*model.Node // by label
 
 	masters  []master
 	slotOf   map[model.AppID]int // the index among masters
@@ -68,10 +59,9 @@ type tally struct {
 	emptiest                float64 // the lowest that either resource has been
 }
 
-func newChurn(l load) (*churn, error) {
-	s := l.site
+func newChurn(s site, saturated bool) (*churn, error) {
 	c := &churn{
-		load: l, random: rand.New(rand.NewPCG(1, 2)), leaves: s.leaves(), capacity: nodeSize.Times(int64(s.nodes)),
+		site: s, saturated: saturated, random: rand.New(rand.NewPCG(1, 2)), leaves: s.leaves(), capacity: nodeSize.Times(int64(s.nodes)),
 		hosts: map[string][]*model.Node{}, masters: make([]master, s.apps), slotOf: map[model.AppID]int{},
 	}
 	config, labels := s.config(exclusive, shared), map[model.NodeID]string{}
@@ -141,7 +131,7 @@ func (c *churn) run(d time.Duration) {
 		if c.random.IntN(appLife) < c.apps {
 			c.replace(c.random.IntN(c.apps))
 		}
-		for slot := c.millis % c.pollEvery; slot < c.apps; slot += c.pollEvery {
+		for slot := c.millis % pollEvery; slot < c.apps; slot += pollEvery {
 			if m := &c.masters[slot]; m.running {
 				c.poll(m)
 				c.send(model.Ticket(slot+1), &m.call)
@@ -169,18 +159,18 @@ func (c *churn) tick() {
 // poll prepares an AM's next call.
 func (c *churn) poll(m *master) {
 	// Every AM gives up the same part of what it holds, so that none gathers containers without end.
-	c.hold(m, -m.release(min(1, float64(c.perPoll()*c.apps)/float64(c.workers+1))))
+	c.hold(m, -m.release(min(1, float64(perPoll*c.apps)/float64(c.workers+1))))
 	memory, cpu := c.parts(new(c.held.Plus(c.unheard)))
-	more := c.perPoll() * 3 / 5
+	more := perPoll - 2
 	switch {
 	case !m.started:
 		m.started, more = true, c.fairCount()
 	case c.saturated:
-		more = c.backlog()
+		more = backlog
 	case min(memory, cpu) < aim:
-		more = c.perPoll() * 7 / 5
+		more = perPoll + 2
 	}
-	m.ask(max(m.waiting, min(m.waiting+more, max(more, c.backlog()))), c.random)
+	m.ask(max(m.waiting, min(m.waiting+more, max(more, backlog))), c.random)
 }
 
 // fairCount is about how many containers an application holds once the cluster is full.

@@ -16,22 +16,18 @@ import (
 )
 
 // Spans of virtual time.
-const warm, timed = 4 * time.Second, 4 * time.Second
+const warm, timed = 4 * time.Second, 3 * time.Second
 
 var large = site{nodes: 20_000, apps: 10_000, fanOut: []int{10, 10, 10}}
 
-// How often AMs call, in milliseconds: as Spark's does while it wants containers, and as MapReduce's does.
-const often, seldom = 200, 1000
-
-// loads are each run in both regimes. The first is the one that the others are compared with.
-var loads = []struct {
+// sites are the large one, and then those that it is compared with.
+var sites = []struct {
 	name string
-	load
+	site
 }{
-	{"large", load{site: large, pollEvery: often}},
-	{"fewer-nodes", load{site: site{nodes: large.nodes / 10, apps: large.apps, fanOut: large.fanOut}, pollEvery: often}},
-	{"fewer-queues", load{site: site{nodes: large.nodes, apps: large.apps, fanOut: []int{4, 5, 5}}, pollEvery: often}},
-	{"fewer-calls", load{site: large, pollEvery: seldom}},
+	{"large", large},
+	{"fewer-nodes", site{nodes: large.nodes / 10, apps: large.apps, fanOut: large.fanOut}},
+	{"fewer-queues", site{nodes: large.nodes, apps: large.apps, fanOut: []int{4, 5, 5}}},
 }
 
 var fills = []fill{
@@ -71,13 +67,12 @@ func reportChurn(only *regexp.Regexp, profile string) error {
 		"µs each: apply schedule drain driver | large costs")
 	for _, regime := range []string{"steady", "backlog"} {
 		var largeRate float64
-		for i, s := range loads {
+		for i, s := range sites {
 			name := regime + "/" + s.name
 			if !only.MatchString(name) {
 				continue
 			}
-			s.saturated = regime == "backlog"
-			o, err := measureChurn(s.load, profile)
+			o, err := measureChurn(s.site, regime == "backlog", profile)
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
@@ -97,8 +92,8 @@ func reportChurn(only *regexp.Regexp, profile string) error {
 	return nil
 }
 
-func measureChurn(l load, profile string) (outcome, error) {
-	c, err := newChurn(l)
+func measureChurn(s site, saturated bool, profile string) (outcome, error) {
+	c, err := newChurn(s, saturated)
 	if err != nil {
 		return outcome{}, err
 	}
