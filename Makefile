@@ -16,8 +16,9 @@ demo: build ## Run a real Spark job on a cluster in one process
 test: ## Run the tests, with Hadoop's client, HDFS and both Sparks once each
 	@scripts/test.sh
 
-test-all: ## Run the tests, with every combination of Spark, deploy mode and file system
+test-all: ## Run the tests, with every combination of Spark, deploy mode and file system; then plant bugs
 	@BOBBIN_TEST_ALL=true scripts/test.sh
+	@scripts/plant-bugs.sh
 
 lint: ## Check the Go, shell, Python and Java
 	@scripts/lint.sh

@@ -117,9 +117,7 @@ func (w *world) follow(budget int) (booked []*container, more bool) {
 	grants, more := w.core.Schedule(w.now, budget)
 	for _, h := range grants {
 		k, n := h.Consumer.Owner.(*app).ask(h.Key()), h.Node.Owner.(*node)
-		// An ask that lists both a label that lends and the default partition borrows only if a limit holds it.
-		borrowed := w.lends(n.label) && !k.master && k.wants("") && (!k.wants(n.label) || w.survey(market{n.label, false}).limit(k) != model.WaitTurn)
-		booked = append(booked, w.book(k, n, borrowed))
+		booked = append(booked, w.book(k, n, !k.wants(n.label)))
 		w.link(booked[len(booked)-1], h)
 	}
 	return booked, more

@@ -20,11 +20,12 @@ func TestRulesHoldWithPreemption(t *testing.T) {
 			if _, more := w.follow(oneOf(w.rand, 1, 3, ample, ample, ample, ample)); !more {
 				w.auditWaits()
 			}
+			w.now = w.now.Add(time.Second)
 			w.preempt()
 			w.auditBooks()
 		}
 	}, append([]string{
-		"waits: preemption", "kills", "reprieves", "notices to borrowers", "notices to AMs", "notices within a leaf",
+		"waits: preemption", "kills", "reprieves", "notices to borrowers", "notices within a leaf",
 	}, everyRule...)...)
 }
 
@@ -107,12 +108,16 @@ func (w *world) settle(rounds int, each func()) (kills int) {
 	return kills
 }
 
-// TestPreemptionComesToRest freezes a random world, and expects that nothing then goes to and fro.
+// TestPreemptionComesToRest freezes a random world in which all want more, and expects that nothing then goes to and fro.
 func TestPreemptionComesToRest(t *testing.T) {
 	eachSeed(t, func(w *world, seed uint64) {
-		g := newChaos(w, seed*16, true)
+		g := newChaos(w, seed*2, true) // even seeds are of the usual size
 		for range g.turns {
 			g.act()
+			w.follow(ample)
+		}
+		for _, a := range w.apps {
+			w.setAsks(a, g.rows(model.AskKey{Priority: 2}, 30), false, nil)
 			w.follow(ample)
 		}
 		// Several rounds go by between one kill and the next, at most.

@@ -111,7 +111,7 @@ func (g *chaos) queue(dialect model.Dialect) model.QueueConfig {
 		q.Preemption.MinimumWait, q.Preemption.FairWait = oneOf(r, -1, 0, 3*time.Second), oneOf(r, -1, 0, 0, 5*time.Second)
 		q.Preemption.Threshold = oneOf(r, 0, 0.5)
 	} else {
-		q.Users = model.UserLimits{Least: oneOf(r, 0, 1, 0.2, 0.5), Factor: oneOf(r, 0, 0, 0.5, 1, 3), Weights: oneOf(r, nil, map[string]float64{"ann": 2, "bob": 0.5})}
+		q.Users = model.UserLimits{Least: oneOf(r, 0, 1, 0.1, 0.2, 0.5), Factor: oneOf(r, 0, 0, 0.5, 1, 3), Weights: oneOf(r, nil, map[string]float64{"ann": 2, "bob": 0.5})}
 	}
 	return q
 }
@@ -136,7 +136,15 @@ func (g *chaos) share(dialect model.Dialect) (s model.Share) {
 }
 
 func (g *chaos) declareLabels() {
-	g.setLabels(model.Label{Name: labelNames[0], Exclusive: g.chance(70)}, model.Label{Name: labelNames[1], Exclusive: g.chance(20)})
+	g.setLabels(model.Label{Name: labelNames[0], Exclusive: g.preempting || g.chance(70)}, model.Label{Name: labelNames[1], Exclusive: g.chance(20)})
+}
+
+// path favours leaves that are in use, so that users meet.
+func (g *chaos) path() string {
+	if len(g.apps) > 0 && g.chance(50) {
+		return oneOf(g.rand, g.apps...).leaf.Path
+	}
+	return oneOf(g.rand, g.paths...)
 }
 
 func (g *chaos) label() string {
@@ -197,6 +205,9 @@ func (g *chaos) rows(key model.AskKey, count int32) (rows []sched.Row) {
 			row.Partitions = append(row.Partitions, label)
 		}
 	}
+	if g.preempting && len(row.Partitions) > 1 { // only the reference could tell a loan from a grant of the label
+		row.Partitions = slices.DeleteFunc(row.Partitions, func(label string) bool { return label == labelNames[1] })
+	}
 	for g.chance(30) {
 		rows = append(rows, sched.Row{AskRow: model.AskRow{AskKey: key, Place: g.place(), Count: g.rand.Int32N(4), Strict: g.chance(25)}})
 		row.Strict = g.chance(25)
@@ -234,7 +245,7 @@ func (g *chaos) askManyShapes(a *app) {
 func (g *chaos) act() {
 	switch dice := g.rand.IntN(100); {
 	case dice < 7 && len(g.apps) < 10 || len(g.apps) == 0:
-		if a := g.addApp(oneOf(g.rand, g.paths...), oneOf(g.rand, users...), g.rand.Int32N(2)); g.chance(60) {
+		if a := g.addApp(g.path(), oneOf(g.rand, users...), g.rand.Int32N(2)); g.chance(60) {
 			g.askMaster(a)
 		}
 	case dice < 45:
@@ -261,8 +272,12 @@ func (g *chaos) actOnApp(a *app) {
 	switch dice := g.rand.IntN(100); {
 	case g.manyShapes && dice < 10:
 		g.askManyShapes(a)
-	case dice < 55:
+	case dice < 50:
 		g.askWorkers(a)
+	case dice < 56:
+		for _, k := range slices.Clone(a.asks) {
+			g.setAsks(a, rowsFor(k.AskKey, 0, k.size), k.master, nil)
+		}
 	case dice < 65:
 		g.askMaster(a)
 	case dice < 73:
@@ -271,9 +286,9 @@ func (g *chaos) actOnApp(a *app) {
 		a.priority = g.rand.Int32N(3)
 		g.core.SetPriority(a.core, a.priority)
 	case dice < 85:
-		g.hold(a, !a.held && g.chance(50))
+		g.hold(a, !a.held && g.chance(30))
 	case dice < 91:
-		g.move(a, oneOf(g.rand, g.paths...))
+		g.move(a, g.path())
 	case dice < 93:
 		g.reset(a)
 	case dice < 95 && len(g.nodes) > 0:

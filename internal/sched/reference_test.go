@@ -21,6 +21,8 @@ func (w *world) decide(budget int) (grants []*container, more bool) {
 		had := len(w.containers)
 		for _, m := range w.markets() {
 			w.tendReservations(m)
+		}
+		for _, m := range w.markets() {
 			for w.step(m, false) {
 				if budget--; budget <= 0 {
 					return w.containers[before:], true

@@ -20,9 +20,11 @@ func (s *Scheduler) Schedule(now model.Time, budget int) (grants []*Holding, mor
 	}
 	for {
 		before := len(s.grants)
-		for _, l := range s.lanes {
+		for _, l := range s.lanes { // all first, or an ask could be served elsewhere after its victims had died
 			l.tendClaims()
-			l.wake()
+		}
+		for _, l := range s.lanes {
+			l.catchUp()
 			for ; l.step(false); budget-- {
 				if budget, s.effort = budget-s.effort, 0; budget <= 1 {
 					return s.grants, true

@@ -51,11 +51,11 @@ func (s *search) run() (best *Node, victims []*Holding) {
 		s.pool.cursor = (s.pool.cursor + 1) % len(nodes)
 		n := nodes[s.pool.cursor].owner
 		s.steps -= 1 + len(n.holdings)
-		if _, admitted := s.admits(s.bid, n); !admitted {
+		if at, admitted := s.admits(s.bid, n); !admitted || s.bid.ask.placeIsClaimed(n, at) {
 			continue
 		}
 		chosen, enough := s.victimsOn(n)
-		if !enough {
+		if !enough || s.shrinkUserLimit(chosen) {
 			continue
 		}
 		price := s.costOf(chosen)
@@ -67,6 +67,41 @@ func (s *search) run() (best *Node, victims []*Holding) {
 		}
 	}
 	return best, victims
+}
+
+// placeIsClaimed reports whether the ask's claims will use up the row without which it refuses the node.
+func (a *ask) placeIsClaimed(n *Node, at level) bool {
+	row := a.places.byName[n.Rack]
+	if at == anywhere || !a.places.strict && (row == nil || !row.strict) {
+		return false
+	}
+	if at == onHost {
+		row = a.places.byName[n.ID.Host]
+	}
+	left := row.count
+	for _, c := range a.claims {
+		if c.preempting && (c.node.ID.Host == row.name || c.node.Rack == row.name) {
+			left--
+		}
+	}
+	return left <= 0
+}
+
+// shrinkUserLimit reports whether the asker's user would be past its limit once the victims had
+// left, as that limit falls with the leaf's use.
+func (s *search) shrinkUserLimit(victims []*Holding) bool {
+	leaf, t := s.bid.account.leaf, s.bid.account.tenant
+	if !s.within || !leaf.sharesAmongUsers() {
+		return false
+	}
+	for _, h := range victims {
+		h.leave()
+	}
+	over := leaf.overUserLimit(t, &t.used)
+	for _, h := range victims {
+		h.enter()
+	}
+	return over
 }
 
 func (s *search) costOf(victims []*Holding) (c cost) {
@@ -141,14 +176,17 @@ func (s *search) mayTake(h *Holding, chosen []*Holding) bool {
 		return s.borrowed
 	case leaf != asker.leaf:
 		return s.between && !leaf.config.Preemption.Exempt &&
-			exceeds(s.share(less(leaf.expected(), func(acc *account) bool { return acc.leaf == leaf }), false), leaf.outlook.ideal)
+			exceeds(s.share(less(judgedUse(leaf.used, leaf.outlook.planned), func(acc *account) bool { return acc.leaf == leaf }), false), leaf.outlook.ideal)
 	case !s.within || h.Master:
 		return false
 	}
 	return s.yields(h,
-		less(victim.used.Plus(victim.planned), func(acc *account) bool { return acc == victim }),
-		less(victim.tenant.used.Plus(victim.tenant.planned), func(acc *account) bool { return acc.tenant == victim.tenant }))
+		less(judgedUse(victim.used, victim.planned), func(acc *account) bool { return acc == victim }),
+		less(judgedUse(victim.tenant.used, victim.tenant.planned), func(acc *account) bool { return acc.tenant == victim.tenant }))
 }
+
+// judgedUse is what a victim is judged by: its planned losses count, but not gains that may come to nothing.
+func judgedUse(used, planned res.Vector) res.Vector { return used.Plus(planned.Min(res.Vector{})) }
 
 // yields reports whether one application of a leaf must give a container to another. appUsed and
 // userUsed are what its holder would have until then.
