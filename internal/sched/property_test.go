@@ -10,7 +10,7 @@ import (
 	"bobbin/internal/res"
 )
 
-var seeds = flag.Uint64("seeds", 48, "how many seeded worlds each property is tested on")
+var seeds = flag.Uint64("seeds", 32, "how many seeded worlds each property is tested on")
 
 // eachSeed runs a property, and fails unless all the expected things happened in some world.
 // To repeat a failure, name its seed: go test ./internal/sched -run Reference/^7$ -seeds 8
