@@ -151,8 +151,8 @@ func (p *plan) step(ctx context.Context, phase string, rate float64, window time
 	if !s.Sustained {
 		verdict = "not sustained: " + s.Shortfall
 	}
-	p.say("%-7s %9s/s offered, %9s/s completed, server %.2f cores, generator %.2f; %s",
-		phase, grouped(s.Offered), grouped(s.Completed), s.ServerCores, s.GeneratorCores, verdict)
+	p.say("%-7s %9s/s offered, %9s/s completed, p99 wait %.1f ms, server %.2f cores, generator %.2f; %s",
+		phase, grouped(s.Offered), grouped(s.Completed), s.WaitP99Ms, s.ServerCores, s.GeneratorCores, verdict)
 	return s, nil
 }
 
