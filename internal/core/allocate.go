@@ -11,14 +11,16 @@ import (
 // mailbox is what an AM has yet to hear. It is in the core, and not beside the AM's connection,
 // so that the core knows exactly which grants were collected when a node is lost.
 type mailbox struct {
-	grants     []*container // nil where one ended before it was collected
-	exits      []model.Exit
-	untold     []model.Placed // those of the exits that a node keeps until the AM has heard
-	told       []model.Placed // the same, of the last answer, which is not acknowledged yet
-	resized    []model.Resized
-	notResized []model.ResizeRefusal
-	answer     *model.Allocation // the last one, whose slices are reused
-	newsRead   int64
+	grants []*container // nil where one ended before it was collected
+	exits  []model.Exit
+	untold []model.Placed // those of the exits that a node keeps until the AM has heard
+	told   []model.Placed // the same, of the last answer, which is not acknowledged yet
+	// The last two lists of those: an order that may still be on its way, and one that was carried out before the last answer.
+	forgotten, spare []model.Placed
+	resized          []model.Resized
+	notResized       []model.ResizeRefusal
+	answer           *model.Allocation // the last one, whose slices are reused
+	newsRead         int64
 }
 
 // allocation is an Allocate that is waiting for the scheduler's turn.
@@ -36,7 +38,8 @@ func (c *Cluster) allocate(cmd *model.Allocate) error {
 		return err
 	}
 	c.forget(a, a.mailbox.told)
-	a.mailbox.told = nil
+	box := &a.mailbox
+	box.told, box.forgotten, box.spare = nil, box.told, reusable(box.forgotten)
 	if !a.State.Ended() {
 		c.noteProgress(a, cmd)
 		c.sched.Blacklist(a.consumer, cmd.Blacklist, cmd.Unblacklist)
@@ -133,8 +136,8 @@ func (c *Cluster) collect(a *app) *model.Allocation {
 		c.touch(a, showNow)
 	}
 	box.grants, box.exits, box.answer = emptied(box.grants), spareExits, answer
-	if len(box.told) == 0 { // the next answer is likely to be as large as this one
-		box.told, box.untold = box.untold, make([]model.Placed, 0, len(box.untold)+len(box.untold)/8)
+	if len(box.told) == 0 {
+		box.told, box.untold, box.spare = box.untold, box.spare, nil
 	}
 	return answer
 }

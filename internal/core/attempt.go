@@ -244,7 +244,7 @@ func (c *Cluster) endAttempt(a *app, state model.AttemptState, reason string) {
 	c.revokeAll(a, func(k *container) bool { return !keep || k.held.Master || !k.collected() })
 	c.sched.Reset(a.consumer)
 	box := &a.mailbox // its AM may still be reading the last answer
-	a.master, box.grants, box.resized, box.notResized, box.answer = master{}, nil, nil, nil, nil
+	a.master, box.grants, box.resized, box.notResized, box.answer, box.forgotten = master{}, nil, nil, nil, nil, nil
 	if !keep {
 		c.discardMail(a)
 	}

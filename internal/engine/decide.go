@@ -67,6 +67,9 @@ func (d *decider) turn(ctx context.Context, tick bool) error {
 	for range commands {
 		m := <-d.inbox
 		d.core.Apply(now, d.ticket(m.reply), m.command)
+		if report, ok := m.command.(*model.NodeReport); ok && m.reply == nil {
+			FreeReport(report)
+		}
 	}
 	behind := commands == commandsPerTurn
 	if tick {

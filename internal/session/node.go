@@ -27,23 +27,23 @@ type Heartbeat struct {
 	Health  model.Health
 }
 
-// News returns what has changed since the last heartbeat, or nil. It sorts the heartbeat's slices, and keeps none of them.
-func (n *Node) News(beat *Heartbeat) *model.NodeReport {
+// News adds to an empty report what has changed since the last heartbeat, and reports whether
+// anything has. It sorts the heartbeat's slices, and keeps none of them.
+func (n *Node) News(beat *Heartbeat, report *model.NodeReport) bool {
 	slices.SortFunc(beat.Running, model.ContainerID.Compare)
 	slices.SortFunc(beat.Ended, func(a, b model.Exit) int { return a.ID.Compare(b.ID) })
 
-	var report model.NodeReport
 	known := cursor(n.running)
-	for i, id := range beat.Running {
+	for _, id := range beat.Running {
 		if !known.reach(id) {
-			report.Started = append(slices.Grow(report.Started, len(beat.Running)-i), id)
+			report.Started = append(report.Started, id)
 		}
 	}
 	known = cursor(n.ended)
 
-	for i, exit := range beat.Ended {
+	for _, exit := range beat.Ended {
 		if !known.reach(exit.ID) {
-			report.Ended = append(slices.Grow(report.Ended, len(beat.Ended)-i), exit)
+			report.Ended = append(report.Ended, exit)
 		}
 	}
 	n.ended = n.ended[:0]
@@ -60,10 +60,7 @@ func (n *Node) News(beat *Heartbeat) *model.NodeReport {
 	if !n.healthKnown || beat.Health != n.health {
 		n.health, n.healthKnown, report.Health = beat.Health, true, new(beat.Health)
 	}
-	if len(report.Started)+len(report.Ended) == 0 && report.Health == nil {
-		return nil
-	}
-	return new(report)
+	return len(report.Started)+len(report.Ended) > 0 || report.Health != nil
 }
 
 // cursor walks a sorted list in step with another.

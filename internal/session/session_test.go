@@ -77,7 +77,11 @@ func TestNodeFindsWhatIsNew(t *testing.T) {
 		{Heartbeat{Running: ids(1, 4)}, &model.NodeReport{Ended: []model.Exit{vanished}}},
 		{Heartbeat{Running: ids(1, 4), Health: model.Health{Sick: true}}, &model.NodeReport{Health: &model.Health{Sick: true}}},
 	} {
-		if diff := cmp.Diff(step.want, n.News(&step.beat)); diff != "" {
+		got := &model.NodeReport{}
+		if !n.News(&step.beat, got) {
+			got = nil
+		}
+		if diff := cmp.Diff(step.want, got); diff != "" {
 			t.Fatalf("heartbeat %d: %s", i, diff)
 		}
 	}

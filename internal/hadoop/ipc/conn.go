@@ -45,6 +45,9 @@ type scratch struct {
 	out   []byte // frames that wait to be written
 }
 
+// keptScratch holds a reply with some thousands of grants. Growing a buffer for each was half of all garbage under load.
+const keptScratch = 2 << 20
+
 var scratches = sync.Pool{New: func() any { return &scratch{reply: make([]byte, 0, firstBuffer)} }}
 
 func (s *Server) serveConn(ctx context.Context, conn net.Conn, conns *connSet) {
@@ -228,8 +231,8 @@ func (c *serverConn) invoke(ctx context.Context, s *scratch, id int32, m *method
 		// The server is stopping. An exception would fail the caller for good; a closed connection makes it try again.
 	}
 	// The handler's slice is not adopted, since it may be one that the handler keeps.
-	if size := len(s.call.Reply); size > cap(s.reply) && size <= keptBuffer {
-		s.reply = make([]byte, 0, min(2*size, keptBuffer))
+	if size := len(s.call.Reply); size > cap(s.reply) && size <= keptScratch {
+		s.reply = make([]byte, 0, min(2*size, keptScratch))
 	}
 	s.call = Call{}
 }
@@ -247,7 +250,9 @@ func (c *serverConn) flush(s *scratch) error {
 		return nil
 	}
 	err := c.write(s.out)
-	s.out = kept(s.out)
+	if s.out = s.out[:0]; cap(s.out) > keptScratch {
+		s.out = nil
+	}
 	return err
 }
 

@@ -13,7 +13,7 @@ import (
 const (
 	// A buffer starts small, doubles as bytes arrive, and is dropped after use if it grew past keptBuffer.
 	firstBuffer = 1 << 10
-	keptBuffer  = 64 << 10
+	keptBuffer  = 256 << 10
 
 	// handshakeFrame limits what a peer can make us hold before it has said who it is.
 	handshakeFrame = 64 << 10

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"bobbin/internal/engine"
 	"bobbin/internal/hadoop/ipc"
 	"bobbin/internal/hadoop/pb"
 	"bobbin/internal/hadoop/pb/wire"
@@ -51,7 +52,10 @@ func (s *Server) answer(call *ipc.Call, n *node, beat *heartbeat) (verdict sessi
 	case session.Repeat:
 		call.Reply = append(call.Reply, n.session.LastReply()...)
 	case session.Fresh:
-		news = n.session.News(&beat.Heartbeat)
+		if news = engine.NewReport(); !n.session.News(&beat.Heartbeat, news) {
+			engine.FreeReport(news)
+			news = nil
+		}
 		call.Reply = s.appendOrders(call.Reply, n.session.NextID(), &n.session.Outbox, beat)
 		n.session.Clear()
 		n.session.Replied(call.Reply)
