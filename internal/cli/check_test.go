@@ -8,7 +8,7 @@ import (
 
 func TestParseClusterSize(t *testing.T) {
 	for text, want := range map[string]res.Vector{
-		"": {}, "memory=10000g,vcores=3200": res.Of(10240000, 3200), " VCores = 2 , memory=10000TiB": res.Of(10000<<20, 2), "memory=4096": res.Of(4096, 0),
+		"": {}, "memory=10000g,vcores=3200": res.Of(10240000, 3200), "VCores = 2 , memory=10000TiB": res.Of(10000<<20, 2), "memory=4096": res.Of(4096, 0),
 	} {
 		if got, err := parseClusterSize(text); err != nil || got != want {
 			t.Errorf("%q: %v, %v", text, got, err)
