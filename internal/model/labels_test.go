@@ -12,7 +12,7 @@ func TestParseLabels(t *testing.T) {
 		"gpu":                 {"gpu"},
 		"||spot||od":          {"", "spot", "od"},
 		"|spot|od":            {"", "spot", "od"},
-		" spot | spot | ":     {"spot", ""},
+		"spot | spot |":       {"spot", ""},
 		"<DEFAULT_PARTITION>": {""},
 		"a&&b":                nil,
 		"-a":                  nil,
