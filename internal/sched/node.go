@@ -38,12 +38,6 @@ type Node struct {
 // Holdings is what runs on the node, in no useful order. It is valid until the next change.
 func (n *Node) Holdings() []*Holding { return n.holdings }
 
-// Suspended reports whether the node gets no new grants.
-func (n *Node) Suspended() bool { return n.suspended }
-
-// Strained reports whether the node gets grants only when no other has room.
-func (n *Node) Strained() bool { return n.strained }
-
 // AddNode adds an empty node to a partition that has been declared.
 func (s *Scheduler) AddNode(info *model.Node, capacity res.Vector, label string, owner any) *Node {
 	n := &Node{Node: info, Owner: owner, Label: label, Capacity: capacity, free: capacity}
